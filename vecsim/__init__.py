@@ -1,0 +1,1 @@
+"""A discrete-event simulator for vehicular edge computing."""

@@ -1,0 +1,1 @@
+"""Gymnasium faces of the world and the crowd."""

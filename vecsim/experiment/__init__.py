@@ -1,0 +1,1 @@
+"""Replications, sweeps, workers, statistics and the results folder."""

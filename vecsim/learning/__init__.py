@@ -1,0 +1,1 @@
+"""The DQN that every study shares, and weights in and out."""

@@ -1,0 +1,1 @@
+"""Clips, their key frames, and what detectors find in them."""

@@ -1,0 +1,1 @@
+"""The offloading study: vehicles, RSUs, links and servers on SimPy's clock."""
