@@ -1,0 +1,24 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=40,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of real public files, which are not part of the project."""
+    folder = os.environ.get("VECSIM_DATA")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("set VECSIM_DATA to the folder of real traces, sites, meters and video")
+    return Path(folder).resolve()
