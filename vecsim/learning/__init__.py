@@ -1,1 +1,1 @@
-"""The DQN that every study shares, and weights in and out."""
+"""One DQN, one replay buffer, one training loop. Only `networks` and `dqn` import torch."""
