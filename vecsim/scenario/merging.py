@@ -1,0 +1,55 @@
+"""How `extends`, `--set` and sweeps change a scenario's data. Nothing is changed in place."""
+
+from typing import Any
+
+from vecsim.errors import InputError
+from vecsim.scenario.distributions import FORMS
+from vecsim.scenario.document import Keys, find
+
+
+def merge(base: Any, change: Any) -> Any:
+    """Key by key; null removes; a list, a distribution or a section of another model is replaced whole."""
+    if not isinstance(change, Keys):
+        return change
+    merged = Keys(base if isinstance(base, Keys) and not _replaces(base, change) else None)
+    for key, value in change.items():
+        if value is None:
+            merged.pop(key, None)
+        else:
+            merged.put(key, merge(merged.get(key), value), change.places[key])
+    return merged
+
+
+def _replaces(base: Keys, change: Keys) -> bool:
+    if any(key.casefold() in FORMS and not isinstance(value, Keys) for key, value in change.items()):
+        return True
+    return (
+        "model" in base
+        and str(change.get("model", base["model"])).casefold() != str(base["model"]).casefold()
+    )
+
+
+def assign(data: Any, steps: list[str], value: Any, place: str) -> Any:
+    """The data with one value changed. A step into a list is a position or a method's label."""
+    step, rest = steps[0], steps[1:]
+    if isinstance(data, list):
+        index = find(data, step)
+        if index is None:
+            raise InputError(f"{place}: the list has no item '{step}'")
+        item = data[index]
+        if rest and isinstance(item, str):  # a method given by its name alone gains options
+            item = _one("name", item, place)
+        changed = assign(item, rest, value, place) if rest else merge(item, value)
+        return [*data[:index], *([] if changed is None else [changed]), *data[index + 1 :]]
+    if not rest:
+        return merge(data, _one(step, value, place))
+    keys = Keys(data if isinstance(data, Keys) else None)
+    if step in keys or value is not None:
+        keys.put(step, assign(keys.get(step), rest, value, place), keys.places.get(step, place))
+    return keys
+
+
+def _one(key: str, value: Any, place: str) -> Keys:
+    keys = Keys()
+    keys.put(key, value, place)
+    return keys
