@@ -55,12 +55,8 @@ def test_finds_the_optimal_values_of_a_small_mdp():
 
 
 def test_learns_every_reward_at_once_from_fixed_data():
-    def sample(size, rng):
-        rows = rng.integers(3, size=size)
-        return Batch(STATES[rows], None, REWARD[rows])
-
     dqn = learner(steps=300, discount=0, reward_scale=0.5)
-    dqn.train(None, sample=sample)
+    dqn.train(None, sample=Batch(STATES[:3], None, REWARD).sample)
     assert dqn.values(STATES[:3]) == pytest.approx(REWARD / 2, abs=0.01)
     assert dqn.curve["step"] == [100, 200, 300]
 

@@ -20,6 +20,12 @@ class Batch:
     discounts: NDArray[Any] | None = None  # 0 where the episode terminated
     next_masks: NDArray[np.bool_] | None = None  # the actions allowed in the next state
 
+    def sample(self, size: int, rng: np.random.Generator) -> Self:
+        """Rows drawn evenly, so that a large batch can serve as a fixed pool."""
+        rows = rng.integers(len(self.states), size=size)
+        columns: list[Any] = [getattr(self, field.name) for field in fields(self)]
+        return type(self)(*(column if column is None else column[rows] for column in columns))
+
     def joined(self, other: Self) -> Self:
         """The rows of both, for learning from two pools at once."""
         pairs = ((getattr(self, field.name), getattr(other, field.name)) for field in fields(self))
