@@ -1,0 +1,124 @@
+"""Runs on this machine's cores, through joblib."""
+
+import os
+import signal
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
+from contextlib import suppress
+
+from vecsim.errors import RunError
+from vecsim.experiment.worker import Order, Outcome, perform, warm_up
+
+WORTH_WORKERS_S = 4.0
+"""Workers take a second or two to import everything, so less work than this is done sooner without."""
+
+
+class Cores:
+    """With `count` left out: all cores, but only once the runs are seen to be long enough to gain."""
+
+    def __init__(self, count: int | None) -> None:
+        self.count = count
+        self._started = False
+
+    def __call__(self, orders: Sequence[Order], wanted: Callable[[Order], bool]) -> Iterator[Outcome]:
+        waiting = deque(orders)
+
+        def take() -> Iterator[Order]:
+            with suppress(IndexError):  # two threads may reach for the last one
+                while True:
+                    if wanted(order := waiting.popleft()):
+                        yield order
+
+        if len(orders) == 1 or self._cores() == 1:
+            yield from map(perform, take())
+            return
+        # Compiled here, the code is in Numba's cache before any worker asks for it.
+        for order in {order.key.label: order for order in reversed(orders)}.values():
+            warm_up(order)
+        pool = _Pool(lambda: self._start(take(), len(waiting)))
+        try:
+            if self.count is None and not self._started:
+                yield from pool.until_worthwhile(take(), waiting)
+            else:
+                pool.start()
+            yield from pool.outcomes or ()
+        except BrokenExecutor as error:
+            raise RunError(
+                "a worker died: it crashed, was killed or ran out of memory (try --jobs 1)"
+            ) from error
+        finally:
+            pool.abort()
+
+    def _cores(self) -> int:
+        from joblib import cpu_count
+
+        return self.count or cpu_count()
+
+    def _start(self, orders: Iterator[Order], count: int) -> Generator[Outcome, None, None]:
+        from joblib import Parallel, delayed
+
+        self._started = True
+        parallel = Parallel(
+            n_jobs=max(2, min(self._cores(), count)),
+            backend="loky",
+            return_as="generator_unordered",
+            max_nbytes=None,
+            initializer=_follow,
+            initargs=(os.getpid(),),
+        )
+        return parallel(delayed(perform)(order) for order in orders)
+
+
+class _Pool:
+    """Worker processes that may be started while this process is busy with a run of its own."""
+
+    def __init__(self, launch: Callable[[], Generator[Outcome, None, None]]) -> None:
+        self._launch = launch
+        self.outcomes: Generator[Outcome, None, None] | None = None
+
+    def start(self) -> None:
+        self.outcomes = self._launch()
+
+    def until_worthwhile(self, orders: Iterator[Order], waiting: deque[Order]) -> Iterator[Outcome]:
+        """Make runs here. A thread watches the pace, as the very first run may take an hour."""
+        began, total, over = time.monotonic(), len(waiting), threading.Event()
+
+        def watch() -> None:
+            while not over.wait(0.5):
+                pace_s = (time.monotonic() - began) / max(total - len(waiting), 1)
+                if pace_s * len(waiting) > WORTH_WORKERS_S:
+                    over.set()
+                    self.start()
+
+        watcher = threading.Thread(target=watch)
+        watcher.start()
+        try:
+            while not over.is_set() and (order := next(orders, None)):
+                yield perform(order)
+        finally:
+            over.set()
+            watcher.join()
+        if waiting and self.outcomes is None:  # no process could be started
+            yield from map(perform, orders)
+
+    def abort(self) -> None:
+        """joblib ends its workers on an exception, where `close` would add a warning."""
+        if self.outcomes is not None:
+            with suppress(InterruptedError):
+                self.outcomes.throw(InterruptedError())
+
+
+def _follow(parent: int) -> None:
+    """In a worker: leave Ctrl-C to the parent, and end when the parent is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.5)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if os.getppid() == parent:  # not so behind the launcher of a Windows virtual environment
+        threading.Thread(target=watch, daemon=True).start()
