@@ -128,7 +128,7 @@ def keys(of: Mapping[str, Look], *, marked: bool = True) -> list[tuple[str, Arti
 
 
 def legend(figure: Figure, entries: Sequence[tuple[str, Artist]]) -> None:
-    """One legend above the whole figure, in as few rows as fit."""
+    """One legend above the whole figure, in as few rows as fit. The figure grows to make room."""
     if not entries:
         return
     labels = [short(label) for label, _ in entries]
@@ -137,6 +137,7 @@ def legend(figure: Figure, entries: Sequence[tuple[str, Artist]]) -> None:
         widest = (max(map(len, labels[start : start + rows])) for start in range(0, len(labels), rows))
         if columns == 1 or sum(0.52 + 0.066 * letters for letters in widest) <= figure.get_figwidth():
             break
+    figure.set_figheight(figure.get_figheight() + 0.17 * rows)
     # Matplotlib drops a label that begins with an underscore, so the texts are set afterwards.
     drawn = figure.legend(
         [handle for _, handle in entries],

@@ -1,0 +1,157 @@
+"""Where the RSUs reach, and where tasks failed. A straight road gets a profile, an area gets maps."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.collections import EllipseCollection, LineCollection
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
+
+from vecsim.experiment.results import Results
+from vecsim.model.outcome import OUTCOMES
+from vecsim.report import points, style
+
+MOST_MAPS = 6
+ROAD_BINS = 50
+AREA_BINS = 40
+COVERED = "#e3edf6"
+REACH = "#a9c3dc"
+RSU = {"marker": "^", "linestyle": "", "color": style.INK, "markeredgecolor": "white", "markeredgewidth": 0.4}
+UNCOVERED = {"marker": "x", "linestyle": "", "color": "#0072b2", "markeredgewidth": 0.8, "markersize": 3}
+LINK = {"color": style.MUTED, "linewidth": 0.5}
+
+
+def failures(results: Results) -> Figure | None:
+    point = points.every(results)[0]
+    cells = points.read(results, "map", point)
+    if cells.empty or len(cells[["x_m", "y_m"]].drop_duplicates()) < 2:
+        return None
+    cells = cells.assign(
+        failed=cells["tasks"] * (cells["outcome"] != OUTCOMES[0]),
+        uncovered=cells["tasks"] * (cells["outcome"] == "out_of_coverage"),
+    )
+    rsus, links = (shared(results, points.read(results, name, point)) for name in ("rsus", "links"))
+    caption = f"Tasks not on time, by where they were made, in the first replication.{points.note(results)}"
+    if np.ptp(cells["y_m"]) < 0.02 * np.ptp(cells["x_m"]):
+        return _road(results, caption, cells, rsus)
+    return _area(results, caption, cells, rsus, links)
+
+
+def shared(results: Results, table: pd.DataFrame) -> pd.DataFrame:
+    """One copy of a table that is the same for every scheduler."""
+    return table[table[results.method] == table[results.method].iloc[0]] if len(table) else table
+
+
+def _binned(values: pd.Series, side_m: float) -> pd.Series:
+    """The centres, in km, of bins that hold a whole number of the table's cells, lest stripes appear."""
+    steps = np.diff(np.unique(values))
+    cell_m = steps.min() if len(steps) else side_m
+    side_m = cell_m * max(1, round(side_m / cell_m))
+    start = values.min() - cell_m / 2
+    return (start + ((values - start) // side_m + 0.5) * side_m) / 1e3
+
+
+def _road(results: Results, caption: str, cells: pd.DataFrame, rsus: pd.DataFrame) -> Figure:
+    figure, (strip, profile) = style.panels(caption, 2, height_in=2.7, sharex=True, height_ratios=[1, 7])
+    length_m = np.ptp(cells["x_m"])
+    cells = cells.assign(x_km=_binned(cells["x_m"], length_m / ROAD_BINS))
+    looks = style.looks(results.methods)
+    for name, own in cells.groupby(results.method, sort=False):
+        sums = own.groupby("x_km")[["failed", "tasks"]].sum()
+        profile.plot(sums.index, 100 * sums["failed"] / sums["tasks"], **looks[str(name)].line, label=name)
+    ends = (cells["x_m"].min() / 1e3, cells["x_m"].max() / 1e3)
+    profile.set(xlabel="Along the road (km)", ylabel="Not on time (%)", ylim=(-2, 102), xlim=ends)
+    if len(rsus):
+        offset_m = rsus["y_m"] - cells["y_m"].mean()
+        reach_km = np.sqrt((rsus["radius_m"] ** 2 - offset_m**2).clip(0, (2 * length_m) ** 2)) / 1e3
+        spans = list(zip(rsus["x_m"] / 1e3 - reach_km, 2 * reach_km, strict=True))
+        strip.broken_barh(spans, (-1, 2), facecolor=REACH, alpha=0.45, linewidth=0)
+        strip.plot(rsus["x_m"] / 1e3, np.zeros(len(rsus)), **RSU, markersize=_rsu_size(len(rsus) ** 2 // 20))
+    strip.set_ylim(-1, 1)
+    strip.set_axis_off()
+    extra = [("RSU", Line2D([], [], **RSU)), ("coverage", Patch(facecolor=REACH, alpha=0.45))]
+    style.legend(figure, [*style.keys(looks, marked=False), *extra])
+    return figure
+
+
+def _area(
+    results: Results, caption: str, cells: pd.DataFrame, rsus: pd.DataFrame, links: pd.DataFrame
+) -> Figure:
+    names = list(cells[results.method].unique())
+    if len(names) > MOST_MAPS:
+        caption += f" The first {MOST_MAPS} schedulers are shown."
+    names = names[:MOST_MAPS]
+    side_m = max(np.ptp(cells["x_m"]), np.ptp(cells["y_m"])) / AREA_BINS
+    cells = cells.assign(x_km=_binned(cells["x_m"], side_m), y_km=_binned(cells["y_m"], side_m))
+    x_km, y_km = _edges(cells["x_km"], side_m / 1e3), _edges(cells["y_km"], side_m / 1e3)
+    extent = pd.concat([cells, rsus])[["x_m", "y_m"]].agg(["min", "max"]) / 1e3
+    extent += np.array([[-2], [2]]) * side_m / 1e3
+    width, height = extent.diff().iloc[1]
+    columns = 1 if width > 3 * height else 2 if len(names) == 4 else min(len(names), 3)
+    rows = -(-len(names) // columns)
+    width_in = 4.6 if len(names) == 1 and width <= 3 * height else style.WIDTH_IN
+    map_in = min((width_in - 1.3) / columns * height / width, 4)
+    figure, axes = style.panels(
+        caption,
+        rows,
+        columns,
+        width_in=width_in,
+        height_in=0.6 + rows * (map_in + 0.3),
+        sharex=True,
+        sharey=True,
+    )
+    for panel, name in zip(axes, names, strict=False):
+        _network(panel, rsus, links)
+        own = cells[cells[results.method] == name]
+        tasks, failed, uncovered = (
+            np.histogram2d(own["y_km"], own["x_km"], (y_km, x_km), weights=own[column])[0]
+            for column in ("tasks", "failed", "uncovered")
+        )
+        shares = np.ma.divide(100 * failed, tasks)
+        mesh = panel.pcolormesh(x_km, y_km, shares, cmap="flare", vmin=0, vmax=100, zorder=2)
+        up, along = np.nonzero(uncovered > tasks / 2)
+        panel.plot((x_km[along] + x_km[along + 1]) / 2, (y_km[up] + y_km[up + 1]) / 2, **UNCOVERED)
+        panel.set(
+            title=style.short(name, 88 // columns), aspect="equal", xlim=extent["x_m"], ylim=extent["y_m"]
+        )
+        panel.grid(False)
+    for unused in axes[len(names) :]:
+        unused.remove()
+    figure.colorbar(mesh, ax=axes[: len(names)], label="Not on time (%)", shrink=0.8, aspect=22, pad=0.02)
+    figure.supxlabel("x (km)")
+    figure.supylabel("y (km)")
+    entries = [("RSU", Line2D([], [], **RSU)), ("coverage", Patch(facecolor=COVERED, edgecolor=REACH))]
+    entries += [("backhaul", Line2D([], [], **LINK))] if len(links) else []
+    entries += [("mostly out of coverage", Line2D([], [], **UNCOVERED))] if cells["uncovered"].any() else []
+    style.legend(figure, entries)
+    return figure
+
+
+def _edges(centres: pd.Series, side_km: float) -> np.ndarray:
+    steps = np.diff(np.unique(centres))
+    step = min(steps.min(), 2 * side_km) if len(steps) else side_km
+    return centres.min() + step * (np.arange(round(np.ptp(centres) / step) + 2) - 0.5)
+
+
+def _network(axes: Axes, rsus: pd.DataFrame, links: pd.DataFrame) -> None:
+    if rsus.empty:
+        return
+    places = rsus[["x_m", "y_m"]].to_numpy() / 1e3
+    diameters = 2 * rsus["radius_m"].to_numpy() / 1e3
+    if np.isfinite(diameters).all():
+        discs = {"units": "xy", "offsets": places, "offset_transform": axes.transData, "zorder": 0}
+        for paint in ({"facecolor": COVERED, "linewidth": 0}, {"facecolor": "none", "edgecolor": REACH}):
+            axes.add_collection(
+                EllipseCollection(diameters, diameters, 0, **discs | {"linewidth": 0.3} | paint)
+            )
+    else:
+        axes.set_facecolor(COVERED)
+    if len(links):
+        ends = links[["x0_m", "y0_m", "x1_m", "y1_m"]].to_numpy().reshape(-1, 2, 2) / 1e3
+        axes.add_collection(LineCollection(list(ends), **LINK, alpha=0.6, zorder=1))
+    axes.plot(*places.T, **RSU, markersize=_rsu_size(len(rsus)), zorder=3)
+
+
+def _rsu_size(rsus: int) -> float:
+    return float(np.clip(30 / np.sqrt(max(rsus, 1)), 2.2, 6))

@@ -1,0 +1,188 @@
+"""The figures of the offloading study. All come from the summary and the small tables, never from tasks."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from vecsim.experiment.results import Results
+from vecsim.report import breakdowns, coverage, points, servers, style
+from vecsim.report.comparison import interval_note, interval_panel
+from vecsim.report.curves import facet_title
+from vecsim.report.measures import Measure, measure
+
+CDF_POINTS = 400
+FRONT_LINE = {"color": style.FAINT, "linewidth": 4, "solid_capstyle": "round", "zorder": 1}
+
+
+def overview(results: Results) -> dict[str, list[str]]:
+    """The metrics that are drawn together, after the deciding one, by the figure's name."""
+    groups = {"on-time": ["on_time", "accuracy"], "latency": ["latency_mean_s", "latency_p95_s"]}
+    return groups | ({"energy": ["energy_j", "energy_per_on_time_j"]} if results.swept else {})
+
+
+def figures(results: Results) -> Iterator[tuple[str, Figure]]:
+    drawings = {
+        "latency-cdf": latency_cdf,
+        "stages": breakdowns.stages,
+        "outcomes": breakdowns.outcomes,
+        "energy-split": breakdowns.energy,
+        "front": front,
+        "utilisation": servers.utilisation,
+        "fairness": fairness,
+        "map": coverage.failures,
+        "convergence": convergence,
+    }
+    for name, draw in drawings.items():
+        if figure := draw(results):
+            yield name, figure
+
+
+def latency_cdf(results: Results) -> Figure | None:
+    chosen = points.along(results, 4)
+    histograms = [points.read(results, "latency", point) for point in chosen]
+    if all(histogram.empty for histogram in histograms):
+        return None
+    caption = (
+        "Latency, with replications pooled. Over all tasks made, a curve ends at the share that finished."
+    )
+    looks, time = style.looks(results.methods), measure(results, "latency_mean_s")
+    # Over the finished tasks alone, a scheduler that rejects work looks fast: that view never stands alone.
+    views = [(point, True) for point in chosen] if results.swept else [({}, False), ({}, True)]
+    figure, axes = style.panels(
+        caption + points.note_of_few(results, chosen), 1, len(views), height_in=2.6, sharex=True, sharey=True
+    )
+    lines = []
+    for panel, (point, of_all) in zip(axes, views, strict=True):
+        histogram = histograms[chosen.index(point)]
+        made = points.at(results.runs, point).groupby(results.method)["tasks"].sum()
+        for name, bins in histogram.groupby(results.method, sort=False) if len(histogram) else ():
+            latency, count = _cumulative(bins)
+            share = 100 * count / (made[name] if of_all else count[-1])
+            lines.append((panel, name, latency * time.factor, share))
+        panel.set_title(
+            facet_title(point, len(views)) or ("All tasks made" if of_all else "Tasks that finished")
+        )
+    low = min(np.interp(0.01 * share[-1], share, latency) for _, _, latency, share in lines)
+    high = max(np.interp(0.999 * share[-1], share, latency) for _, _, latency, share in lines)
+    logarithmic = low > 0 and high > 12 * min(np.median(latency) for _, _, latency, _ in lines)
+    right = high * (1.3 if logarithmic else 1.05) or 1
+    for panel, name, latency, share in lines:
+        x, y = np.r_[latency[0], latency, max(right, latency[-1])], np.r_[0, share, share[-1]]
+        panel.plot(x, y, **looks[name].line, label=name)
+    axes[0].set(xlim=(low / 1.3 if logarithmic else 0, right), ylim=(0, 102), ylabel="Finished by then (%)")
+    for panel in axes if logarithmic else ():
+        style.log_scale(panel.xaxis)
+    figure.supxlabel(f"Latency ({time.unit})")
+    style.legend(figure, style.keys(looks, marked=False))
+    return figure
+
+
+def _cumulative(bins: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Latencies, and the tasks finished by each. Points are kept at even steps of rank and of latency."""
+    counts = bins.groupby("latency_s")["tasks"].sum()
+    latency, total = counts.index.to_numpy(float), counts.to_numpy().cumsum()
+    by_rank = np.searchsorted(total, np.linspace(0, total[-1], CDF_POINTS))
+    by_latency = np.searchsorted(latency, np.linspace(latency[0], latency[-1], CDF_POINTS // 4))
+    kept = np.unique(np.r_[by_rank, by_rank - 1, by_latency].clip(0, len(total) - 1))
+    return latency[kept], total[kept]
+
+
+def front(results: Results) -> Figure | None:
+    if len(results.summary) < 2:
+        return None
+    caption = "Energy against latency and, beside it, against the share of tasks that finished. "
+    if results.swept:
+        key = points.main_axis(results).key
+        facet = points.across(results, key)[0]
+        rows = points.at(results.summary, facet)
+        rows = rows.iloc[np.argsort(points.axis(results, key).place(rows[key]), kind="stable")]
+        where = f", at {points.describe(facet)}" if facet else ""
+        caption += (
+            f"Each line follows {key} from {rows[key].iloc[0]} (hollow) to {rows[key].iloc[-1]}{where}. "
+        )
+    else:
+        rows = results.summary
+        caption += "The front joins the schedulers that no other beats on both axes. "
+    figure, axes = style.panels(caption + interval_note(results), 1, 2, height_in=2.7, sharex=True)
+    looks, energy = style.looks(results.methods), measure(results, "energy_j")
+    for panel, name in zip(axes, ("latency_mean_s", "finished"), strict=True):
+        other = measure(results, name)
+        for label, own in rows.groupby(results.method, sort=False):
+            _trace(panel, looks[str(label)], energy, other, own)
+        if not results.swept:
+            x, y = energy.means(rows), other.means(rows)
+            best = undominated(x, y if other.is_latency else -y)
+            panel.plot(x[best], y[best], **FRONT_LINE, gid="front")
+        panel.set(xlabel=energy.heading, ylabel=other.heading)
+        panel.margins(0.08)
+    extra = [] if results.swept else [("front", Line2D([], [], **FRONT_LINE))]
+    style.legend(figure, [*style.keys(looks), *extra])
+    return figure
+
+
+def _trace(axes: Axes, look: style.Look, across: Measure, up: Measure, rows: pd.DataFrame) -> None:
+    x, y, dx, dy = across.means(rows), up.means(rows), across.margins(rows), up.margins(rows)
+    every = slice(None, None, -(-len(rows) // 16))
+    axes.hlines(y[every], (x - dx)[every], (x + dx)[every], look.colour, linewidth=0.8, alpha=0.6)
+    axes.vlines(x[every], (y - dy)[every], (y + dy)[every], look.colour, linewidth=0.8, alpha=0.6)
+    axes.plot(x, y, **look.marked, markersize=7, markevery=every, gid="mean")
+    if len(rows) > 1:
+        axes.plot(x[0], y[0], marker=look.marker, color=look.colour, markerfacecolor="white", markersize=6.5)
+
+
+def undominated(x: np.ndarray, y: np.ndarray) -> list[int]:
+    """The points that no other is below in one coordinate and at most equal to in the other, by rising x."""
+    best: list[int] = []
+    for index in np.lexsort((y, x)):
+        if np.isfinite(x[index] + y[index]) and (not best or y[index] < y[best[-1]]):
+            best.append(index)
+    return best
+
+
+def fairness(results: Results) -> Figure | None:
+    point = points.every(results)[0]
+    vehicles = points.read(results, "vehicles", point)
+    if vehicles.empty or (vehicles := vehicles[vehicles["tasks"] > 0])["vehicle"].nunique() < 2:
+        return None
+    caption = (
+        "Left: vehicles, from the worst served to the best, in the first replication. Right: Jain's index "
+        f"of those shares, which is 1 where all are served alike.{points.note(results)}"
+    )
+    height_in = max(2.5, 0.2 * len(results.methods))
+    figure, (left, right) = style.panels(caption, 1, 2, height_in=height_in, width_ratios=[3, 2])
+    looks = style.looks(results.methods)
+    ranks = np.linspace(0, 100, 201)
+    for name, own in vehicles.groupby(results.method, sort=False):
+        shares = np.percentile(100 * own["on_time"] / own["tasks"], ranks, method="inverted_cdf")
+        sns.lineplot(x=ranks, y=shares, estimator=None, sort=False, ax=left, **looks[str(name)].line)
+    left.set(
+        xlabel="Vehicles (percentile)", ylabel="A vehicle's tasks on time (%)", xlim=(0, 100), ylim=(-2, 102)
+    )
+    interval_panel(right, results, points.at(results.summary, point), measure(results, "fairness"))
+    style.legend(figure, style.keys(looks, marked=False))
+    return figure
+
+
+def convergence(results: Results) -> Figure | None:
+    traces = points.read(results, "convergence", points.every(results)[0])
+    if traces.empty:
+        return None
+    caption = (
+        "The best plan found so far, on the largest batch of the first replication. Each searcher meets that "
+        f"batch with the queues that its own earlier plans left.{points.note(results)}"
+    )
+    figure, (axes,) = style.panels(caption, width_in=4.6, height_in=2.6)
+    looks = style.looks(results.methods)
+    for name, own in traces.groupby(results.method, sort=False):
+        marks = looks[str(name)].marked | {"markevery": [-1], "drawstyle": "steps-post"}
+        sns.lineplot(x=own["evaluations"].clip(lower=1), y=own["worth"], estimator=None, ax=axes, **marks)
+    axes.set(xlabel="Plan evaluations", ylabel="Worth of the best plan")
+    style.log_scale(axes.xaxis)
+    searchers = set(traces[results.method])
+    style.legend(figure, style.keys({name: look for name, look in looks.items() if name in searchers}))
+    return figure

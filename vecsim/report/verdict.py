@@ -1,0 +1,115 @@
+"""What the results say about the deciding metric, in plain words."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+import pandas as pd
+
+from vecsim.experiment.results import Results
+from vecsim.experiment.statistics import NO_DIFFERENCE, TOO_FEW
+from vecsim.report import points, sheets
+from vecsim.report.measures import BOUND, Measure, decimals, measure, number
+
+
+@dataclass(frozen=True)
+class Verdict:
+    headline: str
+    lead_in: str = ""
+    findings: list[tuple[str, str]] = field(default_factory=list)  # a method, and how it compares
+
+
+def verdict(results: Results) -> Verdict:
+    deciding = measure(results, results.metrics[0])
+    rows = results.summary[np.isfinite(deciding.means(results.summary))]
+    if rows.empty:
+        return Verdict(f"No run gave a value for {deciding.noun}.")
+    swept = len(points.every(results)) > 1
+    headline = (_sweep_headline if swept else _headline)(results, deciding, rows)
+    if results.differences.empty:
+        return Verdict(headline)
+    compared = results.differences[results.differences["metric"] == deciding.name]
+    findings = [
+        (str(name), _tally(each["verdict"]) if swept else _finding(deciding, each))
+        for name, each in compared.groupby(results.method, sort=False, observed=True)
+    ]
+    lead_in = f"{deciding.metric.label[:1].upper()}{deciding.metric.label[1:]} against {results.baseline}"
+    if (compared["verdict"] == TOO_FEW).all():
+        return Verdict(headline, f"{lead_in} (a test needs at least 2 replications):", findings)
+    return Verdict(headline, f"{lead_in} (95% intervals, {sheets.method(results)}):", findings)
+
+
+def _headline(results: Results, deciding: Measure, rows: pd.DataFrame) -> str:
+    best = _best(deciding, rows)
+    leaders = list(best[results.method])
+    figure = _figure(deciding, best)
+    if deciding.name == "utility" and BOUND in best and (bound := best[BOUND].iloc[0]) > 0:
+        figure += f", which is {best['utility'].iloc[0] / bound:.0%} of the upper bound {bound:.3f}"
+    if len(rows) == 1:
+        return f"{leaders[0]}: {deciding.noun} {figure}."
+    verb = "has" if len(leaders) == 1 else "share"
+    headline = f"{_listed(leaders)} {verb} the {_extreme(deciding)} {deciding.noun}: {figure}."
+    # Testing against a winner picked afterwards flatters it, so that test is only used to doubt its lead.
+    rivals = results.against(leaders[0]).differences
+    rivals = rivals[(rivals["metric"] == deciding.name) & (rivals["verdict"] == NO_DIFFERENCE)]
+    close = [name for name in rivals[results.method] if name not in leaders]
+    return f"{headline} There is {NO_DIFFERENCE} from {_listed(close)}." if close else headline
+
+
+def _sweep_headline(results: Results, deciding: Measure, rows: pd.DataFrame) -> str:
+    keys = list(results.swept)
+    if len(results.methods) == 1:
+        ordered = rows.sort_values(deciding.name)
+        low, high = (
+            f"{_figure(deciding, end)} ({points.describe(end[keys].to_dict('records')[0])})"
+            for end in (ordered.head(1), ordered.tail(1))
+        )
+        return f"{results.methods[0]}: {deciding.noun} runs from {low} to {high}."
+    grouped = rows.groupby(keys, dropna=False, observed=True)[deciding.name]
+    best = rows[rows[deciding.name] == grouped.transform("min" if _extreme(deciding) == "lowest" else "max")]
+    tied = best.duplicated(keys, keep=False)
+    wins = [f"{name} at {count}" for name, count in Counter(best[~tied][results.method]).most_common()]
+    if tied.any():
+        wins.append(f"a tie at {len(best[tied].drop_duplicates(keys))}")
+    return f"The {_extreme(deciding)} mean {deciding.noun}, over {grouped.ngroups} points: {_listed(wins)}."
+
+
+def _extreme(deciding: Measure) -> str:
+    return "lowest" if deciding.metric.better == "lower" else "highest"
+
+
+def _best(deciding: Measure, rows: pd.DataFrame) -> pd.DataFrame:
+    means = rows[deciding.name]
+    return rows[means == (means.min() if _extreme(deciding) == "lowest" else means.max())]
+
+
+def _figure(deciding: Measure, rows: pd.DataFrame) -> str:
+    """The first row's mean, with its interval and unit."""
+    mean, margin = deciding.means(rows)[:1], deciding.margins(rows)[:1]
+    places = decimals(mean, margin)
+    interval = f" ± {number(margin[0], places)}" if margin[0] >= 0 else ""
+    return f"{number(mean[0], places)}{interval} {deciding.unit}".rstrip()
+
+
+def _finding(deciding: Measure, row: pd.DataFrame) -> str:
+    difference, margin = deciding.scaled(row["difference"]), sheets.margins(deciding, row)
+    places = decimals(difference, margin)
+    size = number(difference[0], places, signed=True)
+    if margin[0] >= 0:
+        size += f" ± {number(margin[0], places)}"
+    size = f"{size} {deciding.unit}".rstrip()
+    if np.isfinite(relative := row["relative"].iloc[0]):
+        size += f" ({relative:+z.1%})"
+    word = row["verdict"].iloc[0]
+    return f"{'not tested' if word == TOO_FEW else word}, {size}"
+
+
+def _tally(verdicts: pd.Series) -> str:
+    counts = Counter(verdicts.replace(TOO_FEW, "not tested")).most_common()
+    return f"{_listed(f'{word} at {count}' for word, count in counts)} of {len(verdicts)} points"
+
+
+def _listed(items: Iterable[str]) -> str:
+    *most, last = items
+    return f"{', '.join(most)} and {last}" if most else last
