@@ -33,9 +33,11 @@ def failures(results: Results) -> Figure | None:
     )
     rsus, links = (shared(results, points.read(results, name, point)) for name in ("rsus", "links"))
     caption = f"Tasks not on time, by where they were made, in the first replication.{points.note(results)}"
-    if np.ptp(cells["y_m"]) < 0.02 * np.ptp(cells["x_m"]):
-        return _road(results, caption, cells, rsus)
-    return _area(results, caption, cells, rsus, links)
+    is_road = np.ptp(cells["y_m"]) < 0.02 * np.ptp(cells["x_m"])
+    figure = _road(results, caption, cells, rsus) if is_road else _area(results, caption, cells, rsus, links)
+    if point:
+        figure.legends[0].set_title(style.short(points.describe(point), 70))
+    return figure
 
 
 def shared(results: Results, table: pd.DataFrame) -> pd.DataFrame:
@@ -59,7 +61,7 @@ def _road(results: Results, caption: str, cells: pd.DataFrame, rsus: pd.DataFram
     looks = style.looks(results.methods)
     for name, own in cells.groupby(results.method, sort=False):
         sums = own.groupby("x_km")[["failed", "tasks"]].sum()
-        profile.plot(sums.index, 100 * sums["failed"] / sums["tasks"], **looks[str(name)].line, label=name)
+        profile.plot(sums.index, 100 * sums["failed"] / sums["tasks"], **looks[str(name)].line, gid=name)
     ends = (cells["x_m"].min() / 1e3, cells["x_m"].max() / 1e3)
     profile.set(xlabel="Along the road (km)", ylabel="Not on time (%)", ylim=(-2, 102), xlim=ends)
     if len(rsus):

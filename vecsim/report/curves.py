@@ -1,5 +1,6 @@
 """Curves against a swept key, with bands. Further keys get panels of their own and are never averaged."""
 
+import textwrap
 from collections.abc import Sequence
 
 import numpy as np
@@ -74,7 +75,7 @@ def _grid(
     )
     for place, (panel, (measure, facet)) in enumerate(zip(axes, cells, strict=False)):
         if len(facets) == 1 or place % columns == 0:
-            panel.set_ylabel(measure.heading)
+            panel.set_ylabel(textwrap.fill(measure.heading, 36 if rows == 1 else 22))
         if measure is shown[0]:
             panel.set_title(facet_title(facet, columns))
     for place in range(len(cells), len(axes)):

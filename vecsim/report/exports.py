@@ -11,7 +11,6 @@ from vecsim.experiment.results import Results
 from vecsim.experiment.spreadsheet import csv_text
 from vecsim.report.sheets import Cell, Column, Sheet, printable, sheets
 
-DETECTED = ("better", "worse", "higher", "lower")
 PAGE_LETTERS = 78  # of \small type, across the text of a plain article
 PAGE_ROWS = 36
 _LATEX = {letter: f"\\{letter}" for letter in "&%$#_{}"} | {
@@ -45,29 +44,16 @@ def csv(sheet: Sheet) -> str:
     return csv_text(pd.DataFrame(columns))
 
 
-def _caption(sheet: Sheet) -> str:
-    cells = [cell for column in sheet.numbers for cell in column.cells]
-    if any(cell.verdict in DETECTED for cell in cells):
-        return f"{sheet.caption} Detectable differences are in bold."
-    return (
-        f"{sheet.caption} The best means are in bold." if any(cell.best for cell in cells) else sheet.caption
-    )
-
-
-def _bold(cell: Cell) -> bool:
-    return cell.best or cell.verdict in DETECTED
-
-
 def markdown(sheet: Sheet) -> str:
     def text(cell: Cell) -> str:
-        return f"**{cell}**" if _bold(cell) else _markdown_text(str(cell))
+        return f"**{cell}**" if cell.bold else _markdown_text(str(cell))
 
     rows = [
         [_markdown_text(column.heading) for column in sheet.columns],
         [":--"] * len(sheet.names) + ["--:"] * len(sheet.numbers),
         *([text(cell) for cell in row] for row in sheet.rows()),
     ]
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows) + f"\n{_markdown_text(_caption(sheet))}\n"
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows) + f"\n{_markdown_text(sheet.full_caption)}\n"
 
 
 def _markdown_text(text: str) -> str:
@@ -81,7 +67,7 @@ def latex(sheet: Sheet) -> str:
     lines = [f"% Needs \\usepackage{{booktabs{',longtable' if long else ''}}}"]
     for block in sheet.blocks(PAGE_LETTERS - names):
         layout = f"{{@{{}}{'l' * len(block.names)}{'r' * len(block.numbers)}@{{}}}}"
-        caption = f"\\caption{{{_latex_text(_caption(block))}}}"
+        caption = f"\\caption{{{_latex_text(block.full_caption)}}}"
         head = ["\\toprule", " & ".join(map(_latex_heading, block.columns)) + r" \\", "\\midrule"]
         body = [_latex_row(row, len(block.names)) for row in block.rows()]
         if long:
@@ -110,7 +96,7 @@ def _latex_number(cell: Cell) -> str:
     if cell.text == "n/a":
         return cell.text
     text = re.sub(r"e\+(\d+)", r" \\times 10^{\1}", str(cell)).replace("±", r"\pm")
-    return f"$\\mathbf{{{text}}}$" if _bold(cell) else f"${text}$"
+    return f"$\\mathbf{{{text}}}$" if cell.bold else f"${text}$"
 
 
 def _latex_text(text: str) -> str:

@@ -92,15 +92,15 @@ def measures(results: Results, metrics: Iterable[Metric | str]) -> list[Measure]
     return [*chosen[: last + 1], measure(results, FINISHED.name), *chosen[last + 1 :]]
 
 
-def decimals(means: np.ndarray, margins: np.ndarray) -> int:
-    """For a column: three digits of its typical value, and up to five where the intervals are narrow."""
+def decimals(means: np.ndarray, margins: np.ndarray, digits: int = 3) -> int:
+    """For a column: so many digits of its typical value, and up to two more where intervals are narrow."""
     sizes = np.abs(means[np.isfinite(means) & (means != 0)])
     if not sizes.size:
         return 0
     lead = math.floor(math.log10(max(np.median(sizes), sizes.max() / 1e3)))
     widths = margins[margins > 0]
     wanted = -math.floor(math.log10(np.median(widths) / 2)) if widths.size else 0
-    return min(max(0, 2 - lead, min(wanted, 4 - lead)), 9)
+    return min(max(0, digits - 1 - lead, min(wanted, digits + 1 - lead)), 9)
 
 
 def number(value: float, places: int, *, signed: bool = False) -> str:

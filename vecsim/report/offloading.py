@@ -1,6 +1,7 @@
 """The figures of the offloading study. All come from the summary and the small tables, never from tasks."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,13 @@ from vecsim.report.curves import facet_title
 from vecsim.report.measures import Measure, measure
 
 CDF_POINTS = 400
-FRONT_LINE = {"color": style.FAINT, "linewidth": 4, "solid_capstyle": "round", "zorder": 1}
+FRONT_LINE: dict[str, Any] = {
+    "color": style.FAINT,
+    "linewidth": 3,
+    "marker": "o",
+    "markersize": 12,
+    "zorder": 1,
+}
 
 
 def overview(results: Results) -> dict[str, list[str]]:
@@ -73,7 +80,7 @@ def latency_cdf(results: Results) -> Figure | None:
     right = high * (1.3 if logarithmic else 1.05) or 1
     for panel, name, latency, share in lines:
         x, y = np.r_[latency[0], latency, max(right, latency[-1])], np.r_[0, share, share[-1]]
-        panel.plot(x, y, **looks[name].line, label=name)
+        sns.lineplot(x=x, y=y, estimator=None, sort=False, ax=panel, gid=name, **looks[name].line)
     axes[0].set(xlim=(low / 1.3 if logarithmic else 0, right), ylim=(0, 102), ylabel="Finished by then (%)")
     for panel in axes if logarithmic else ():
         style.log_scale(panel.xaxis)
@@ -163,13 +170,15 @@ def fairness(results: Results) -> Figure | None:
     left.set(
         xlabel="Vehicles (percentile)", ylabel="A vehicle's tasks on time (%)", xlim=(0, 100), ylim=(-2, 102)
     )
+    left.set_title(facet_title(point, 2))
     interval_panel(right, results, points.at(results.summary, point), measure(results, "fairness"))
     style.legend(figure, style.keys(looks, marked=False))
     return figure
 
 
 def convergence(results: Results) -> Figure | None:
-    traces = points.read(results, "convergence", points.every(results)[0])
+    point = points.every(results)[0]
+    traces = points.read(results, "convergence", point)
     if traces.empty:
         return None
     caption = (
@@ -181,7 +190,7 @@ def convergence(results: Results) -> Figure | None:
     for name, own in traces.groupby(results.method, sort=False):
         marks = looks[str(name)].marked | {"markevery": [-1], "drawstyle": "steps-post"}
         sns.lineplot(x=own["evaluations"].clip(lower=1), y=own["worth"], estimator=None, ax=axes, **marks)
-    axes.set(xlabel="Plan evaluations", ylabel="Worth of the best plan")
+    axes.set(xlabel="Plan evaluations", ylabel="Worth of the best plan", title=facet_title(point, 2))
     style.log_scale(axes.xaxis)
     searchers = set(traces[results.method])
     style.legend(figure, style.keys({name: look for name, look in looks.items() if name in searchers}))

@@ -9,7 +9,6 @@ import jinja2
 
 from vecsim.experiment.results import Results
 from vecsim.report import points, sheets, style
-from vecsim.report.exports import DETECTED
 from vecsim.report.replay import replay
 from vecsim.report.verdict import verdict
 
@@ -51,7 +50,6 @@ def render(results: Results, files: Sequence[tuple[Path, str]]) -> str:
         verdict=verdict(results),
         sheets=sheets.sheets(results),
         most_rows=MOST_ROWS,
-        detected=DETECTED,
         exhibits=[_exhibit(results, path, caption) for path, caption in files],
         replay=replay(results),
         replay_note=points.note(results),

@@ -30,6 +30,7 @@ def utilisation(results: Results) -> Figure | None:
     spare.remove()
     top.set_subplotspec(busy.get_gridspec()[0, :])
     _by_server(top, results, servers)
+    top.set_title(style.short(points.describe(point), 80))
     looks = style.looks(results.methods)
     for name, own in timeline.groupby(results.method, sort=False):
         moments = own.groupby("time_s").agg({"utilisation": "mean", "queue": "sum"}).reset_index()

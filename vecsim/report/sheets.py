@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from vecsim.experiment.results import Results
+from vecsim.experiment.statistics import NO_DIFFERENCE, TOO_FEW
 from vecsim.report import points
 from vecsim.report.measures import FINISHED, Measure, decimals, measures, number
 
@@ -20,6 +21,14 @@ class Cell:
     margin_text: str = ""
     verdict: str = ""
     best: bool = False
+
+    @property
+    def detected(self) -> bool:
+        return self.verdict not in ("", NO_DIFFERENCE, TOO_FEW)
+
+    @property
+    def bold(self) -> bool:
+        return self.best or self.detected
 
     def __str__(self) -> str:
         return f"{self.text} ± {self.margin_text}" if self.margin_text else self.text
@@ -51,6 +60,14 @@ class Sheet:
     @property
     def length(self) -> int:
         return len(self.names[-1].cells)
+
+    @property
+    def full_caption(self) -> str:
+        """With what bold type means."""
+        cells = [cell for column in self.numbers for cell in column.cells]
+        if any(cell.detected for cell in cells):
+            return f"{self.caption} Detectable differences are in bold."
+        return self.caption + (" The best means are in bold." if any(cell.best for cell in cells) else "")
 
     def rows(self) -> Iterator[tuple[Cell, ...]]:
         return zip(*(column.cells for column in self.columns), strict=True)
@@ -144,7 +161,7 @@ def _names(results: Results, rows: pd.DataFrame) -> list[Column]:
 
 
 def _cells(means: np.ndarray, margins: np.ndarray, *, signed: bool = False) -> list[Cell]:
-    places = decimals(means, margins)
+    places = decimals(means, margins, 2 if signed else 3)
     return [
         Cell(number(mean, places, signed=signed), mean, margin, number(margin, places) if margin >= 0 else "")
         for mean, margin in zip(means.tolist(), margins.tolist(), strict=True)

@@ -100,7 +100,10 @@ def theme() -> Iterator[None]:
         "xtick.labelcolor": INK, "ytick.labelcolor": INK, "xtick.major.size": 3, "ytick.major.size": 3,
         "xtick.major.width": 0.7, "ytick.major.width": 0.7, "lines.linewidth": 1.4, "lines.markersize": 5.5,
         "hatch.linewidth": 0.5, "patch.linewidth": 0.5, "legend.frameon": False, "image.cmap": "viridis",
-        "savefig.dpi": 200, "savefig.bbox": None, "pdf.fonttype": 42, "svg.hashsalt": "vecsim",
+        "figure.dpi": 200, "savefig.dpi": 200, "savefig.bbox": None, "figure.autolayout": False,
+        "figure.constrained_layout.use": False, "figure.constrained_layout.wspace": 0.05,
+        "figure.constrained_layout.w_pad": 0.05, "figure.constrained_layout.h_pad": 0.05,
+        "pdf.fonttype": 42, "svg.hashsalt": "vecsim",
     }  # fmt: skip
     with matplotlib.rc_context(settings):
         yield

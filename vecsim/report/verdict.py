@@ -69,6 +69,9 @@ def _sweep_headline(results: Results, deciding: Measure, rows: pd.DataFrame) -> 
     grouped = rows.groupby(keys, dropna=False, observed=True)[deciding.name]
     best = rows[rows[deciding.name] == grouped.transform("min" if _extreme(deciding) == "lowest" else "max")]
     tied = best.duplicated(keys, keep=False)
+    if not tied.any() and best[results.method].nunique() == 1:
+        winner = best[results.method].iloc[0]
+        return f"{winner} has the {_extreme(deciding)} mean {deciding.noun} at all {len(best)} points."
     wins = [f"{name} at {count}" for name, count in Counter(best[~tied][results.method]).most_common()]
     if tied.any():
         wins.append(f"a tie at {len(best[tied].drop_duplicates(keys))}")
@@ -94,7 +97,7 @@ def _figure(deciding: Measure, rows: pd.DataFrame) -> str:
 
 def _finding(deciding: Measure, row: pd.DataFrame) -> str:
     difference, margin = deciding.scaled(row["difference"]), sheets.margins(deciding, row)
-    places = decimals(difference, margin)
+    places = decimals(difference, margin, 2)
     size = number(difference[0], places, signed=True)
     if margin[0] >= 0:
         size += f" ± {number(margin[0], places)}"
@@ -107,6 +110,8 @@ def _finding(deciding: Measure, row: pd.DataFrame) -> str:
 
 def _tally(verdicts: pd.Series) -> str:
     counts = Counter(verdicts.replace(TOO_FEW, "not tested")).most_common()
+    if len(counts) == 1:
+        return f"{counts[0][0]} at all {len(verdicts)} points"
     return f"{_listed(f'{word} at {count}' for word, count in counts)} of {len(verdicts)} points"
 
 

@@ -93,6 +93,9 @@ def _save(figure: Figure, path: Path) -> Path:
     with warnings.catch_warnings():
         # A letter that the font lacks shows as a box, which says as much as a warning for each would.
         warnings.filterwarnings("ignore", "Glyph .* missing from")
+        if engine := figure.get_layout_engine():  # left to savefig, the layout costs a whole second drawing
+            engine.execute(figure)
+            figure.set_layout_engine(None)
         figure.savefig(content, format=suffix, metadata=FORMATS[suffix])
     path.parent.mkdir(exist_ok=True)
     write_atomically(path, content.getvalue())
