@@ -4,6 +4,7 @@ import hashlib
 import importlib.metadata
 import os
 import re
+import shutil
 import subprocess
 import tempfile
 from pathlib import Path
@@ -17,8 +18,8 @@ from vecsim.readers.formats import format_of
 _CACHE_FORMAT = 1
 _MAX_CONFIG, _MAX_INPUT = MB, 4000 * MB
 _INPUTS = {
-    "net-file", "net", "n", "route-files", "routes", "r", "additional-files", "additional", "a", "weight-files",
-    "weights", "w", "load-state", "fcd-output.filter-edges.input-file",
+    "net-file", "net", "n", "route-files", "routes", "r", "additional-files", "additional", "a",
+    "weight-files", "weights", "w", "load-state", "fcd-output.filter-edges.input-file",
 }  # fmt: skip
 _FCD_FILTERS = ("fcd-output.geo", "fcd-output.filter-")
 # Options that write files, wait for a client or a window, or change the form of the trace.
@@ -62,20 +63,50 @@ def referenced_files(path: Location) -> list[Path]:
     return list(seen.values())
 
 
+def _is_input(tag: str, attribute: str) -> bool:
+    if attribute == "file":
+        return tag in ("variableSpeedSign", "rerouter", "calibrator")
+    return attribute == "edgesFile" or (tag, attribute) == ("include", "href")
+
+
+def _is_output(tag: str, attribute: str, attributes: dict[str, str]) -> bool:
+    if tag == "param":
+        return attribute == "value" and attributes.get("key", "").rpartition(".")[2] == "file"
+    return attribute in ("file", "output") or (tag, attribute) == ("timedEvent", "dest")
+
+
 def _included(file: Path) -> list[Path]:
-    names = []
-
-    def start(tag: str, attributes: dict[str, str]) -> None:
-        if tag == "include" and "href" in attributes:
-            names.append(attributes["href"])
-        elif tag in ("variableSpeedSign", "rerouter", "calibrator") and attributes.get("file"):
-            names.append(attributes["file"])
-
+    names: list[str] = []
     if beginning(file).startswith("<"):
         parser = expat.ParserCreate()
-        parser.StartElementHandler = start
+        parser.StartElementHandler = lambda tag, attributes: names.extend(
+            value for attribute, value in attributes.items() if _is_input(tag, attribute)
+        )
         parse_xml(file, _MAX_INPUT, parser)
     return [path for name in names for path in _paths(file, name)]
+
+
+def _copy_without_outputs(file: Path, copies: dict[Path, str], scratch: Path) -> None:
+    """Detectors and the like name files of their own, which SUMO would write over beside the inputs."""
+    if not beginning(file).startswith("<"):
+        shutil.copyfile(file, scratch / copies[file.resolve()])
+        return
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        copy.write(f"<{tag}")
+        for attribute, value in attributes.items():
+            if _is_input(tag, attribute):
+                value = ",".join(copies[path.resolve()] for path in _paths(file, value))
+            elif _is_output(tag, attribute, attributes):
+                value = "NUL"  # SUMO's name, on any system, for no file
+            copy.write(f" {attribute}={quoteattr(value)}")
+        copy.write(">\n")
+
+    with (scratch / copies[file.resolve()]).open("w", encoding="utf-8") as copy:
+        parser = expat.ParserCreate()
+        parser.StartElementHandler = start
+        parser.EndElementHandler = lambda tag: copy.write(f"</{tag}>\n")
+        parse_xml(file, _MAX_INPUT, parser)
 
 
 def cached_trace(config: Location) -> Path:
@@ -98,17 +129,23 @@ def cached_trace(config: Location) -> Path:
                 with tempfile.TemporaryDirectory(dir=folder) as scratch:
                     _run(home, config, Path(scratch)).replace(trace)
     except OSError as error:
-        raise InputError(f"{config}: cannot keep SUMO's trace in {folder}: {error}") from None
+        raise InputError(f"{config}: cannot use the cache {folder} ({error}); set VECSIM_CACHE") from None
     return trace
 
 
 def _run(home: Path, config: Location, scratch: Path) -> Path:
+    files = referenced_files(config)
+    copies = {file.resolve(): f"{k}-{file.name.removesuffix('.gz')}" for k, file in enumerate(files)}
+    for file in files:
+        _copy_without_outputs(file, copies, scratch)
     options = {
-        name: ",".join(str(path) for path in _paths(config, value)) if name in _INPUTS else value
+        name: ",".join(copies[path.resolve()] for path in _paths(config, value)) if name in _INPUTS else value
         for name, value in _options(config).items()
         if name.startswith(_FCD_FILTERS) or not _NOT_PASSED_ON.search(name)
     }
-    options |= {"fcd-output": "fcd.xml.gz", "fcd-output.attributes": "x,y", "xml-validation": "never"}
+    options |= {"fcd-output": "fcd.xml.gz", "fcd-output.attributes": "x,y", "no-warnings": "true"}
+    # Validation may fetch schemas from the web.
+    options |= dict.fromkeys(("xml-validation", "xml-validation.net", "xml-validation.routes"), "never")
     text = "".join(f"<{name} value={quoteattr(value)}/>\n" for name, value in options.items())
     (scratch / "run.sumocfg").write_text(f"<configuration>\n{text}</configuration>\n", encoding="utf-8")
     command = [str(home / "bin" / "sumo"), "-c", "run.sumocfg"]
