@@ -1,27 +1,30 @@
 """Where the people are in a video: CVML (XML) and MOTChallenge (text) files."""
 
 import math
-import re
 from array import array
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
-from xml.etree import ElementTree
+from xml.parsers import expat
 
 import numpy as np
 
 from vecsim.errors import InputError
 from vecsim.model.arrays import Floats, Ints
+from vecsim.readers.files import MB, beginning, check_nesting, parse_xml
 from vecsim.readers.video import MAX_FRAMES
 
+MAX_CVML_BYTES = 1000 * MB
 MAX_PEOPLE_IN_A_FRAME = 2000
-MOT_COLUMNS = ("frame", "id", "left", "top", "width", "height")
 MOT_PEDESTRIAN = (1, -1)
-_NUMBER = re.compile(r"[-+]?\d[\d.eE+]*")
-
-Row = tuple[str, float, float, float, float, float]
-"""Where it is in the file, the frame from 0, and left, top, width and height."""
+_MOT_NAMES = {
+    0: "frame frameid framenumber frameno frameindex",
+    2: "bbleft bboxleft left x",
+    3: "bbtop bboxtop top y",
+    4: "bbwidth bboxwidth width w",
+    5: "bbheight bboxheight height h",
+}
+_MOT_FLAG, _MOT_CLASS = 6, 7
 
 
 @dataclass(frozen=True)
@@ -45,69 +48,76 @@ class Boxes:
 
 
 def read_annotations(path: Path) -> Boxes:
-    values = array("d")
-    try:
-        for where, *row in _cvml(path) if path.suffix.lower() == ".xml" else _mot(path):
-            frame, _, _, width, height = row
-            if not (0 <= frame < MAX_FRAMES and frame.is_integer()):
-                raise InputError(f"{where}: frames are whole numbers, from 0 in CVML and from 1 in MOT")
-            if not (all(map(math.isfinite, row)) and width > 0 and height > 0):
-                raise InputError(f"{where}: a box needs a finite place, and a width and height above 0")
-            values.extend(row)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
-    if not values:
-        raise InputError(f"{path} has no boxes of people, as CVML (.xml) or MOT (.txt, .csv) would give them")
-    rows = np.frombuffer(values).reshape(-1, 5)
+    rows = _cvml(path) if beginning(path).startswith("<") else _mot(path)
+    if not len(rows):
+        raise InputError(f"{path}: has no boxes of people in the CVML or MOT format")
     boxes = Boxes.of(rows[:, 0].astype(np.int64), rows[:, 1:])
     if (most := boxes.count(0).max()) > MAX_PEOPLE_IN_A_FRAME:
-        raise InputError(f"{path} has {most:,} people in one frame; the limit is {MAX_PEOPLE_IN_A_FRAME:,}")
+        raise InputError(f"{path}: has {most:,} people in one frame; the limit is {MAX_PEOPLE_IN_A_FRAME:,}")
     return boxes
 
 
-def _cvml(path: Path) -> Iterator[Row]:
-    try:
-        with path.open("rb") as file:
-            for _, frame in ElementTree.iterparse(file):
-                if frame.tag.rpartition("}")[2] != "frame":
-                    continue
-                where = f"{path}, frame {frame.get('number', 'without a number')}"
-                # Groups of people have boxes too, which must not count.
-                for box in frame.iterfind(".//{*}object/{*}box"):
-                    number = _number(frame.get("number"), "number", where)
-                    xc, yc, w, h = (_number(box.get(name), name, where) for name in ("xc", "yc", "w", "h"))
-                    yield where, number, xc - w / 2, yc - h / 2, w, h
-                frame.clear()
-    except ElementTree.ParseError as error:
-        raise InputError(f"{path} is truncated or is not XML: {error}") from None
+def _cvml(path: Path) -> Floats:
+    """Rows of frame, left, top, width and height. CVML counts frames from 0, and gives a box's centre."""
+    parser = expat.ParserCreate()
+    rows = array("d")
+    inside: list[str] = []
+    frame = None
+
+    def wrong(problem: str) -> InputError:
+        return InputError(f"{path}, line {parser.CurrentLineNumber}: {problem}")
+
+    def number(attributes: dict[str, str], name: str) -> float:
+        try:
+            if math.isfinite(value := float(attributes.get(name, ""))):
+                return value
+        except ValueError:
+            pass
+        raise wrong(f"'{name}' must be a number, not {attributes.get(name, '')!r}")
+
+    def start(name: str, attributes: dict[str, str]) -> None:
+        nonlocal frame
+        inside.append(name.rpartition(":")[2])
+        check_nesting(path, len(inside))
+        if inside[-1] == "frame":
+            frame = number(attributes, "number")
+            if not (0 <= frame < MAX_FRAMES and frame.is_integer()):
+                raise wrong("CVML's frames are whole numbers from 0")
+        # Groups of people have boxes too, which must not count.
+        elif inside[-2:] == ["object", "box"] and "frame" in inside and frame is not None:
+            xc, yc, width, height = (number(attributes, name) for name in ("xc", "yc", "w", "h"))
+            if min(width, height) <= 0:
+                raise wrong("a box's width and height must be above 0")
+            rows.extend((frame, xc - width / 2, yc - height / 2, width, height))
+
+    parser.StartElementHandler = start
+    parser.EndElementHandler = lambda _: inside.pop()
+    parse_xml(path, MAX_CVML_BYTES, parser)
+    return np.array(rows).reshape(-1, 5)
 
 
-def _mot(path: Path) -> Iterator[Row]:
-    for where, cells in _mot_lines(path):
-        if len(cells) < len(MOT_COLUMNS):
-            raise InputError(f"{where}: expected {', '.join(MOT_COLUMNS)}, and found {len(cells)} values")
-        frame, left, top, width, height = (_number(cells[i], MOT_COLUMNS[i], where) for i in (0, 2, 3, 4, 5))
-        considered = len(cells) < 7 or _number(cells[6], "flag", where) != 0
-        # Since 2016 the eighth of nine columns is a class; the ten columns of 2015 end in a position.
-        if considered and (len(cells) not in (8, 9) or _number(cells[7], "class", where) in MOT_PEDESTRIAN):
-            yield where, frame - 1, left - 1, top - 1, width, height
+def _mot(path: Path) -> Floats:
+    """Rows of frame, left, top, width and height. MOT counts frames and pixels from 1."""
+    from vecsim.readers.numbers import read_complete
+    from vecsim.readers.tables import read_table
 
-
-def _mot_lines(path: Path) -> Iterator[tuple[str, list[str]]]:
-    """The lines of values, after any title and header."""
-    begun: object = False
-    with path.open(encoding="utf-8-sig", errors="replace") as file:
-        for number, line in enumerate(file, 1):
-            separator = next((mark for mark in ";\t," if mark in line), None)
-            cells = [cell.strip().strip('"').replace(",", ".") for cell in line.split(separator)]
-            while cells and not cells[-1]:
-                cells.pop()
-            if cells and not cells[0].startswith("#") and (begun := begun or _NUMBER.fullmatch(cells[0])):
-                yield f"{path}, line {number}", cells
-
-
-def _number(text: str | None, name: str, where: str) -> float:
-    try:
-        return float(text or "")
-    except ValueError:
-        raise InputError(f"{where}: '{name}' must be a number, not {text or 'nothing'!r}") from None
+    table = read_table(path)
+    filled = [j for j, kind in enumerate(table.kinds) if kind != "missing"]
+    if len(filled) < 6 or (
+        table.has_header and any(table.find(names) != filled[j] for j, names in _MOT_NAMES.items())
+    ):
+        raise table.error("MOT's columns are frame, id, left, top, width and height, in that order")
+    columns = [filled[j] for j in _MOT_NAMES]
+    table.load(filled[:8])
+    rows = np.column_stack([read_complete(table, j) for j in columns])
+    if (bad := (rows[:, 0] < 1) | (rows[:, 0] > MAX_FRAMES) | (rows[:, 0] % 1 > 0)).any():
+        raise table.error("MOT's frames are whole numbers from 1", bad.argmax())
+    counted = np.ones(len(rows), bool)
+    if len(filled) > _MOT_FLAG:
+        counted &= read_complete(table, filled[_MOT_FLAG]) != 0
+    # Since 2016 the eighth of nine columns is a class; the ten columns of 2015 end in a position.
+    if len(filled) in (8, 9):
+        counted &= np.isin(read_complete(table, filled[_MOT_CLASS]), MOT_PEDESTRIAN)
+    if (bad := counted & (rows[:, 3:] <= 0).any(axis=1)).any():
+        raise table.error("a box's width and height must be above 0", bad.argmax())
+    return rows[counted] - (1, 1, 1, 0, 0)

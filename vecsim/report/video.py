@@ -33,7 +33,8 @@ def overview(path: Path, clip_s: float = CLIP_S) -> Figure:
         f"Key frames and clips of {clips.footage.path.name}.", height_in=CURVE_HEIGHT_IN + sheet_in
     )
     figure.clear()
-    above, below = figure.subfigures(2, height_ratios=(CURVE_HEIGHT_IN, sheet_in))
+    grid = figure.add_gridspec(2, height_ratios=(CURVE_HEIGHT_IN, sheet_in))
+    above, below = figure.add_subfigure(grid[0]), figure.add_subfigure(grid[1])
     curve, importance = above.subplots(2, sharex=True, height_ratios=(2, 1))
     _difference_curve(curve, clips)
     _importance(importance, clips)

@@ -86,6 +86,7 @@ def _annotation_of(video: Path, folder: Path) -> Path:
 
 
 Files = Annotated[tuple[InputFile, ...], BeforeValidator(as_list)]
+Signal = Literal["key-frames", "motion", "foreground", "objects", "equal", "shuffled", "oracle"]
 
 
 class Video(Section):
@@ -97,7 +98,7 @@ class Video(Section):
     start: Seconds = 0.0
     """Only the clips of each video that begin from `start` and before `end` are used."""
     end: Period | None = None
-    importance: Literal["key-frames", "motion", "foreground", "equal", "shuffled", "oracle"] = "key-frames"
+    importance: Signal = "key-frames"
     """What ranks the clips. `shuffled` (a control) and `oracle` (it knows the counts) are for experiments."""
     shuffle_seed: Whole = 0
     annotations: Files = ()

@@ -12,12 +12,15 @@ from vecsim.errors import require
 from vecsim.model.arrays import Floats, Ints
 from vecsim.readers.video import Pixels, VideoFile
 from vecsim.video import cache
+from vecsim.video.keyframes import without_refreshes
 from vecsim.video.progress import shown
 
 THUMBNAIL_PIXELS = 40_000
 BACKGROUND_MEMORY_S = 10.0
 FOREGROUND_LEVELS = 25
-FOREGROUND_PER_S = 5
+FOREGROUND_PER_S = 2
+SMALLEST_OBJECT = 0.0005
+"""As a share of the picture."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,8 @@ class Footage:
     """The mean absolute change in brightness since the frame before, in levels of 255."""
     foreground: Floats
     """The share of the picture that differs from the mean of the last seconds."""
+    objects: Floats
+    """The separate shapes in the foreground."""
 
     @property
     def frames(self) -> int:
@@ -66,11 +71,11 @@ def _measure(path: Path) -> dict[str, Any]:
             picture = _thumbnail(cv2, frame.luma())
             difference = 0.0 if before is None else cv2.norm(picture, before, cv2.NORM_L1) / picture.size
             if index % every == 0:
-                foreground = background.covered_in(picture)
-            time_s = frame.image.time
-            rows.extend((math.nan if time_s is None else time_s, frame.size_bytes, difference, foreground))
+                foreground = background.foreground_of(picture)
+            time_s = math.nan if frame.image.time is None else frame.image.time
+            rows.extend((time_s, frame.size_bytes, frame.image.key_frame, difference, *foreground))
             before = picture
-    times_s, sizes, differences, foregrounds = np.frombuffer(rows).reshape(-1, 4).T
+    times_s, sizes, intra, differences, foregrounds, objects = np.frombuffer(rows).reshape(-1, 6).T
     if len(times_s) < 2 or not (np.diff(times_s) > 0).all():
         # Raw streams have no times, and those of AVI files and joined recordings can step back.
         times_s, step_s = np.arange(len(times_s)) / video.frames_per_s, 1 / video.frames_per_s
@@ -83,8 +88,9 @@ def _measure(path: Path) -> dict[str, Any]:
         "duration_s": round(times_s[-1] + step_s, 6),
         "time_s": times_s,
         "size_bit": 8 * sizes.astype(np.int64),
-        "difference": differences,
+        "difference": without_refreshes(differences, intra > 0),
         "foreground": foregrounds,
+        "objects": objects,
     }
     return {name: np.asarray(fact) for name, fact in facts.items()}
 
@@ -107,11 +113,14 @@ class _Background:
         self.cv2, self.memory = cv2, max(1.0, memory)
         self.seen = 0
 
-    def covered_in(self, picture: Pixels) -> float:
+    def foreground_of(self, picture: Pixels) -> tuple[float, float]:
+        """Its share of the picture, and the number of its shapes."""
         cv2 = self.cv2
         if not self.seen:
             self.mean = picture.astype(np.float32)
         self.seen += 1
         change = cv2.absdiff(picture, cv2.convertScaleAbs(self.mean))
         cv2.accumulateWeighted(picture, self.mean, 1 / min(self.seen, self.memory))
-        return np.count_nonzero(change > FOREGROUND_LEVELS) / picture.size
+        shapes = cv2.connectedComponentsWithStats((change > FOREGROUND_LEVELS).view(np.uint8))[2]
+        areas = shapes[1:, cv2.CC_STAT_AREA] / picture.size
+        return areas.sum(), float(np.count_nonzero(areas >= SMALLEST_OBJECT))

@@ -16,6 +16,8 @@ FULL_MOTION = 20.0
 """The mean difference, in levels of 255, that has importance 1."""
 FULL_FOREGROUND = 0.25
 """The share of the picture in the foreground that has importance 1."""
+FULL_OBJECTS = 25
+"""The number of shapes in the foreground that has importance 1."""
 
 
 @dataclass(frozen=True)
@@ -58,6 +60,8 @@ class Clips:
                 share = self.total(self.footage.difference) / self.frames / FULL_MOTION
             case "foreground":
                 share = self.total(self.footage.foreground) / self.frames / FULL_FOREGROUND
+            case "objects":
+                share = self.total(self.footage.objects) / self.frames / FULL_OBJECTS
             case "equal":
                 share = np.ones(len(self.frames))
         return np.clip(share, LEAST_IMPORTANCE, 1)

@@ -13,9 +13,8 @@ GAP_S = 0.5
 VALLEY_S = 1.0
 """How far on each side of a peak its foot is looked for."""
 CONTEXT_S = 15.0
-"""How far on each side the curve's spread is taken."""
-RISE_SPREADS = 0.25
-"""A peak rises by so many standard deviations of its context: calm footage has key frames too."""
+RISE_SHARE = 0.1
+"""A peak rises by this share of what the highest within `CONTEXT_S` does: calm stretches have peaks too."""
 RISE_LEVELS = 0.1
 """And by so many levels of 255, so that a still picture has none."""
 CUT_RATIO, CUT_LEVELS = 2.0, 8.0
@@ -24,24 +23,29 @@ CUT_REACH = 2
 """Near means within two frames, since footage with every frame doubled has no change in every other."""
 
 
+def without_refreshes(difference: Floats, intra: NDArray[np.bool_]) -> Floats:
+    """A codec now and then stores a whole picture, which changes every pixel a little: that is no event."""
+    refresh = intra & ~np.roll(intra, 1) & ~_cuts(difference)
+    return np.where(refresh, np.minimum(difference, _highest_near(difference)), difference)
+
+
 def smoothed(difference: Floats, frames_per_s: float) -> Floats:
     reach = _frames(SMOOTHING_S, frames_per_s, len(difference))
     # The first frame has no difference of its own, and a 0 there would make a peak of what follows.
     known = np.concatenate([difference[1:2], difference[1:]]) if len(difference) > 1 else difference
-    return _weighted_mean(known, np.hanning(2 * reach + 1))
+    window, inside = np.hanning(2 * reach + 1), slice(reach, reach + len(known))
+    return np.convolve(known, window)[inside] / np.convolve(np.ones(len(known)), window)[inside]
 
 
 def key_frames(difference: Floats, frames_per_s: float) -> Ints:
     """The numbers of the key frames, from 0. At a cut, that is the first frame of the new shot."""
     curve = smoothed(difference, frames_per_s)
     gap, valley, context = (_frames(s, frames_per_s, len(curve)) for s in (GAP_S, VALLEY_S, CONTEXT_S))
-    window = np.ones(2 * context + 1)
-    variance = _weighted_mean(curve**2, window) - _weighted_mean(curve, window) ** 2
-    needed = np.maximum(RISE_SPREADS * np.sqrt(np.maximum(variance, 0)), RISE_LEVELS)
     lows = sliding_window_view(np.pad(curve, valley, "edge"), valley + 1).min(axis=1)
     rise = curve - np.maximum(lows[:-valley], lows[valley:])
     peaks = 1 + np.flatnonzero((curve[1:-1] > curve[:-2]) & (curve[1:-1] >= curve[2:]))
-    peaks = peaks[rise[peaks] >= needed[peaks]]
+    highest = np.array([rise[max(0, peak - context) : peak + context].max() for peak in peaks])
+    peaks = peaks[rise[peaks] >= np.maximum(RISE_SHARE * highest, RISE_LEVELS)]
     chosen = _cuts(difference)
     for peak in peaks[np.argsort(-curve[peaks], kind="stable")]:
         chosen[peak] |= not chosen[max(0, peak - gap + 1) : peak + gap].any()
@@ -50,16 +54,13 @@ def key_frames(difference: Floats, frames_per_s: float) -> Ints:
 
 def _cuts(difference: Floats) -> NDArray[np.bool_]:
     """Smoothing can move a cut's peak, or hide it beside a stronger one, so cuts are found before it."""
+    return difference >= CUT_LEVELS + CUT_RATIO * _highest_near(difference)
+
+
+def _highest_near(difference: Floats) -> Floats:
     near = sliding_window_view(np.pad(difference, CUT_REACH), 2 * CUT_REACH + 1)
-    highest = np.maximum(near[:, :CUT_REACH].max(axis=1), near[:, -CUT_REACH:].max(axis=1))
-    return difference >= CUT_LEVELS + CUT_RATIO * highest
+    return np.maximum(near[:, :CUT_REACH].max(axis=1), near[:, -CUT_REACH:].max(axis=1))
 
 
 def _frames(seconds: float, frames_per_s: float, most: int) -> int:
     return min(max(1, round(seconds * frames_per_s)), most)
-
-
-def _weighted_mean(values: Floats, window: Floats) -> Floats:
-    """The mean around each value. Near the ends it is of the values that there are."""
-    inside = slice(len(window) // 2, len(window) // 2 + len(values))
-    return np.convolve(values, window)[inside] / np.convolve(np.ones(len(values)), window)[inside]

@@ -109,8 +109,8 @@ def _truth(video: Video, index: int, clips: Clips) -> Boxes:
     truth = read_annotations(path)
     if len(truth.frame) and truth.frame[-1] >= footage.frames:
         raise InputError(
-            f"{path} annotates {truth.frame[-1] + 1:,} frames, but {footage.path.name} has {footage.frames:,}: "
-            "they are not of the same video"
+            f"{path} annotates {truth.frame[-1] + 1:,} frames, but {footage.path.name} has "
+            f"{footage.frames:,}: they are not of the same video"
         )
     return truth
 
