@@ -1,0 +1,74 @@
+"""`vecsim train` for the controllers that learn or search."""
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from vecsim.crowd import parking
+from vecsim.crowd.controllers import Parked
+from vecsim.crowd.geometry import place
+from vecsim.crowd.learners import Learner
+from vecsim.crowd.registry import KEY, built_in
+from vecsim.crowd.scene import Scene
+from vecsim.crowd.task import Task
+from vecsim.errors import SettingError, require
+from vecsim.learning import weights
+from vecsim.learning.settings import DqnSettings
+from vecsim.scenario.crowd import CrowdSettings
+from vecsim.scenario.settings import Method, validate
+
+# The share of episodes that start on any node: a robot that only dithers from the usual starts finds little.
+ROAMING = 0.5
+
+
+def train(
+    settings: CrowdSettings, method: Method, out: Path, progress: Callable[[float], None]
+) -> dict[str, str]:
+    cls = None if method.file else built_in(method)
+    if cls is None or not issubclass(cls, Parked | Learner):
+        raise SettingError((KEY, method.label), "it has nothing to train; dqn, dqn-cnn and parked have")
+    scene, options, began = Scene(settings), method.parse_options(cls.Options, KEY), time.monotonic()
+    if issubclass(cls, Learner):
+        facts = _learn(cls, scene, options, method.label, out, progress)
+    else:
+        facts = _park(scene, options, out, progress)
+    return facts | {"time": f"{time.monotonic() - began:.0f} s"}
+
+
+def _park(scene: Scene, options: Any, out: Path, progress: Callable[[float], None]) -> dict[str, str]:
+    survey, grid = parking.search(scene, options.seeds, progress), scene.grid
+    survey.save(out)
+    return {
+        f"from {place(grid.position(start))}": f"park at {place(grid.position(spot))}"
+        for start, spot in zip(grid.starts, survey.spots, strict=True)
+    }
+
+
+def _learn(
+    cls: type[Learner], scene: Scene, options: Any, label: str, out: Path, progress: Callable[[float], None]
+) -> dict[str, str]:
+    require("torch", "learn")
+    from vecsim.learning.dqn import Dqn
+    from vecsim.learning.networks import arrays_of, seeded
+
+    key, changes = (KEY, label, "training"), {"seed": scene.settings.seed} | options.training
+    with seeded(validate(DqnSettings, changes, key).seed):
+        sense, network, defaults = cls.untrained(scene, options)
+    dqn = Dqn(network, validate(DqnSettings, defaults | changes, key), sense.frames)
+    # The name ties the checkpoint to this set-up, so that no other resumes from it.
+    checkpoint = out.with_name(f"{out.name}.{scene.fingerprint}.checkpoint")
+    task = Task(scene, sense, cls.ACTIONS, ROAMING)
+    dqn.train(task, watch=lambda: progress(dqn.share_done), checkpoint=checkpoint)
+
+    curve = np.array(dqn.curve["reward"], np.float32)
+    metadata = {"fingerprint": scene.fingerprint, "shape": sense.shape, "training": dict(dqn.settings)}
+    weights.save(out, cls.purpose(), arrays_of(network) | {"curve": curve}, metadata)
+    checkpoint.unlink(missing_ok=True)
+    tenth = max(len(curve) // 10, 1)
+    return {
+        "episodes": f"{len(curve):,} ({dqn.steps:,} steps, {dqn.updates:,} updates on {dqn.device.type})",
+        "evacuated": f"{curve[:tenth].mean():.1f} in the first tenth, {curve[-tenth:].mean():.1f} in the last",
+    }
