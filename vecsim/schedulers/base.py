@@ -21,3 +21,6 @@ class Scheduler(ABC):
     @abstractmethod
     def decide(self, problem: Problem) -> ArrayLike:
         """For each task the number of an allowed option, or -1 to reject it."""
+
+    def warm_up(self) -> None:  # noqa: B027
+        """Compile what `decide` needs, off the run's clock, without changing any later decision."""

@@ -5,6 +5,7 @@ import inspect
 import sys
 import traceback
 import zlib
+from contextlib import suppress
 from functools import lru_cache
 from importlib.metadata import EntryPoint
 from pathlib import Path
@@ -91,12 +92,17 @@ def instance(cls: Any, options: dict[str, Any], rng: np.random.Generator) -> Any
         options = options | {"rng": rng}
     try:
         scheduler = cls.__new__(cls)
-        if hasattr(scheduler, "__dict__") or hasattr(cls, "rng"):
-            object.__setattr__(scheduler, "rng", rng)  # also into a frozen dataclass
+        give_rng(scheduler, rng)
         scheduler.__init__(**options)
     except (Exception, SystemExit) as error:
         raise InputError(f"cannot build {cls.__name__}: {_cause(error, cls.__init__)}") from error
     return scheduler
+
+
+def give_rng(scheduler: Any, rng: np.random.Generator) -> None:
+    """Set `rng`, also in a frozen dataclass, unless the class has slots and none for it."""
+    with suppress(AttributeError):
+        object.__setattr__(scheduler, "rng", rng)
 
 
 @lru_cache

@@ -22,6 +22,14 @@ BUILT_IN = {
     "random": "vecsim.schedulers.rules:Random",
     "round-robin": "vecsim.schedulers.rules:RoundRobin",
     "earliest-finish": "vecsim.schedulers.rules:EarliestFinish",
+    "greedy": "vecsim.schedulers.greedy:Greedy",
+    "priced": "vecsim.schedulers.greedy:Priced",
+    "mcts": "vecsim.schedulers.mcts:Mcts",
+    "mcts-plain": "vecsim.schedulers.mcts:MctsPlain",
+    "mcts-paper": "vecsim.schedulers.mcts:MctsPaper",
+    "q-learning": "vecsim.schedulers.q_learning:QLearning",
+    "annealing": "vecsim.schedulers.annealing:Annealing",
+    "exact": "vecsim.schedulers.exact:Exact",
 }
 """Imported when asked for. A class is built as `Cls(rng)`, or as `Cls(rng, options)` if it has a
 section `Options`; the first line of its docstring describes it."""
