@@ -112,7 +112,7 @@ def _stack(axes: Axes, parts: Mapping[str, np.ndarray], fills: Mapping[str, Fill
         left = left + widths
 
 
-def _paint(fill: Fill) -> dict[str, str]:
+def _paint(fill: Fill) -> style.Paint:
     return {"facecolor": fill[0], "hatch": fill[1], "edgecolor": "white"}
 
 

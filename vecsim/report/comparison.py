@@ -14,7 +14,7 @@ from vecsim.experiment.results import Results
 from vecsim.report import sheets, style
 from vecsim.report.measures import BOUND, Measure
 
-BOUND_LINE = {"color": style.INK, "linewidth": 0.9, "linestyle": (0, (6, 2.5))}
+BOUND_LINE: style.Paint = {"color": style.INK, "linewidth": 0.9, "linestyle": (0, (6, 2.5))}
 
 
 def bound_key(results: Results, shown: Sequence[Measure]) -> list[tuple[str, Artist]]:
@@ -44,7 +44,7 @@ def dots(axes: Axes, looks: Sequence[style.Look], means: np.ndarray, margins: np
     colours = [look.colour for look in looks]
     axes.hlines(range(len(looks)), means - margins, means + margins, colours, linewidth=1.6, gid="intervals")
     for row, (look, mean) in enumerate(zip(looks, means, strict=True)):
-        axes.plot([mean], [row], **look.marked | {"linestyle": "", "markersize": 7}, gid="mean", zorder=3)
+        axes.plot([mean], [row], **look.point, gid="mean", zorder=3)
 
 
 def interval_panel(axes: Axes, results: Results, rows: pd.DataFrame, measure: Measure) -> None:

@@ -11,38 +11,46 @@ from matplotlib.patches import Patch
 from vecsim.experiment.results import Results
 from vecsim.model.outcome import OUTCOMES
 from vecsim.report import points, style
+from vecsim.report.layout import first_layout
 
 MOST_MAPS = 6
 ROAD_BINS = 50
 AREA_BINS = 40
 COVERED = "#e3edf6"
 REACH = "#a9c3dc"
-RSU = {"marker": "^", "linestyle": "", "color": style.INK, "markeredgecolor": "white", "markeredgewidth": 0.4}
-UNCOVERED = {"marker": "x", "linestyle": "", "color": "#0072b2", "markeredgewidth": 0.8, "markersize": 3}
-LINK = {"color": style.MUTED, "linewidth": 0.5}
+RSU: style.Paint = {
+    "marker": "^",
+    "linestyle": "",
+    "color": style.INK,
+    "markeredgecolor": "white",
+    "markeredgewidth": 0.4,
+}
+UNCOVERED: style.Paint = {
+    "marker": "x",
+    "linestyle": "",
+    "color": "#0072b2",
+    "markeredgewidth": 0.8,
+    "markersize": 3,
+}
+LINK: style.Paint = {"color": style.MUTED, "linewidth": 0.5}
 
 
 def failures(results: Results) -> Figure | None:
-    point = points.every(results)[0]
-    cells = points.read(results, "map", point)
+    layout = first_layout(results)
+    cells = layout.of_all("map")
     if cells.empty or len(cells[["x_m", "y_m"]].drop_duplicates()) < 2:
         return None
     cells = cells.assign(
         failed=cells["tasks"] * (cells["outcome"] != OUTCOMES[0]),
         uncovered=cells["tasks"] * (cells["outcome"] == "out_of_coverage"),
     )
-    rsus, links = (shared(results, points.read(results, name, point)) for name in ("rsus", "links"))
-    caption = f"Tasks not on time, by where they were made, in the first replication.{points.note(results)}"
+    rsus, links = layout.table("rsus"), layout.table("links")
+    caption = f"Tasks not on time, by where they were made, in the first replication.{layout.note}"
     is_road = np.ptp(cells["y_m"]) < 0.02 * np.ptp(cells["x_m"])
     figure = _road(results, caption, cells, rsus) if is_road else _area(results, caption, cells, rsus, links)
-    if point:
-        figure.legends[0].set_title(style.short(points.describe(point), 70))
+    if layout.point:
+        figure.legends[0].set_title(style.short(points.describe(layout.point), 70))
     return figure
-
-
-def shared(results: Results, table: pd.DataFrame) -> pd.DataFrame:
-    """One copy of a table that is the same for every scheduler."""
-    return table[table[results.method] == table[results.method].iloc[0]] if len(table) else table
 
 
 def _binned(values: pd.Series, side_m: float) -> pd.Series:

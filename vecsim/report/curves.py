@@ -121,15 +121,14 @@ def _curve(
     places = x.place(rows[x.key])
     order = np.argsort(places)
     places, means, margins = places[order], measure.means(rows)[order], measure.margins(rows)[order]
-    marks = look.marked | {"markevery": -(-len(places) // MOST_MARKERS) or 1, "gid": "mean"}
     if x.numeric and len(places) > 1:
         low, high = means - margins, means + margins
         axes.fill_between(places, low, high, color=look.colour, alpha=0.16, linewidth=0, gid="intervals")
-        axes.plot(places, means, **marks)
+        axes.plot(places, means, **look.marked, markevery=-(-len(places) // MOST_MARKERS), gid="mean")
     else:  # nothing lies between categories, so no line joins them
         places = places + shift * (not x.numeric)
         axes.vlines(places, means - margins, means + margins, look.colour, linewidth=1.4, gid="intervals")
-        axes.plot(places, means, **marks | {"linestyle": "", "markevery": 1, "markersize": 6.5})
+        axes.plot(places, means, **look.point, gid="mean")
 
 
 def _bound(axes: Axes, x: KeyAxis, rows: pd.DataFrame) -> None:
@@ -149,7 +148,7 @@ def _scale(axes: Axes, x: KeyAxis) -> None:
         ticks = points.spread(list(x.places), MOST_TICKS)
         labels = [style.short(text, 22) for text in ticks]
         room = 75 * axes.get_position().width
-        slant = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
+        slant: style.Paint = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
         crowded = len(labels) * (max(map(len, labels)) + 1) > room * 1.3
         axes.set_xticks([x.places[text] for text in ticks], labels, **(slant if crowded else {}))
         axes.set_xlim(-0.5, len(x.places) - 0.5)

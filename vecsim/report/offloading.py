@@ -1,7 +1,6 @@
 """The figures of the offloading study. All come from the summary and the small tables, never from tasks."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -17,7 +16,7 @@ from vecsim.report.curves import facet_title
 from vecsim.report.measures import Measure, measure
 
 CDF_POINTS = 400
-FRONT_LINE: dict[str, Any] = {
+FRONT_LINE: style.Paint = {
     "color": style.FAINT,
     "linewidth": 3,
     "marker": "o",
@@ -51,7 +50,7 @@ def figures(results: Results) -> Iterator[tuple[str, Figure]]:
 
 def latency_cdf(results: Results) -> Figure | None:
     chosen = points.along(results, 4)
-    histograms = [points.read(results, "latency", point) for point in chosen]
+    histograms = [results.table("latency", point) for point in chosen]
     if all(histogram.empty for histogram in histograms):
         return None
     caption = (
@@ -153,7 +152,7 @@ def undominated(x: np.ndarray, y: np.ndarray) -> list[int]:
 
 def fairness(results: Results) -> Figure | None:
     point = points.every(results)[0]
-    vehicles = points.read(results, "vehicles", point)
+    vehicles = results.table("vehicles", point)
     if vehicles.empty or (vehicles := vehicles[vehicles["tasks"] > 0])["vehicle"].nunique() < 2:
         return None
     caption = (
@@ -178,8 +177,8 @@ def fairness(results: Results) -> Figure | None:
 
 def convergence(results: Results) -> Figure | None:
     point = points.every(results)[0]
-    traces = points.read(results, "convergence", point)
-    if traces.empty:
+    traces = results.table("convergence", point)
+    if "worth" not in traces:  # no searcher, or a comparison of folders that score differently
         return None
     caption = (
         "The best plan found so far, on the largest batch of the first replication. Each searcher meets that "

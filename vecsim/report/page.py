@@ -52,7 +52,6 @@ def render(results: Results, files: Sequence[tuple[Path, str]]) -> str:
         most_rows=MOST_ROWS,
         exhibits=[_exhibit(results, path, caption) for path, caption in files],
         replay=replay(results),
-        replay_note=points.note(results),
     )
 
 

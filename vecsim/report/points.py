@@ -31,11 +31,6 @@ def first_point(results: Results, table: pd.DataFrame) -> pd.DataFrame:
     return at(table, every(results)[0])
 
 
-def read(results: Results, name: str, point: Point) -> pd.DataFrame:
-    """A study's small table at one point, without reading the others."""
-    return results.table(name, {key: [value] for key, value in point.items()})
-
-
 def describe(point: Point, separator: str = ", ") -> str:
     return separator.join(f"{key} = {value}" for key, value in point.items())
 

@@ -6,18 +6,17 @@ import numpy as np
 import pandas as pd
 
 from vecsim.experiment.results import Results
-from vecsim.report import points, style
-from vecsim.report.coverage import shared
+from vecsim.report import style
+from vecsim.report.layout import first_layout
 
 MOST_FRAMES = 240
 MOST_READINGS = 500_000  # servers times frames times schedulers; about 3 MB
 
 
 def replay(results: Results) -> dict[str, Any] | None:
-    point = points.every(results)[0]
-    rsus = shared(results, points.read(results, "rsus", point))
-    timeline = points.read(results, "timeline", point) if len(rsus) else pd.DataFrame()
-    if timeline.empty:
+    layout = first_layout(results)
+    rsus, timeline = layout.table("rsus"), layout.of_all("timeline")
+    if rsus.empty or timeline.empty:
         return None
     times = np.unique(timeline["time_s"])
     servers = int(timeline["server"].max()) + 1
@@ -25,16 +24,14 @@ def replay(results: Results) -> dict[str, Any] | None:
     stride = -(-len(times) // int(np.clip(MOST_READINGS // (servers * len(names)), 1, MOST_FRAMES)))
     frames = times[::stride]
     timeline = timeline.assign(frame=np.searchsorted(times, timeline["time_s"]) // stride)
-    links, tracks, outages = (
-        shared(results, points.read(results, name, point)) for name in ("links", "tracks", "outages")
-    )
     looks = style.looks(results.methods)
     return {
+        "note": layout.note,
         "times": frames.round(6).tolist(),
         "rsus": _rows(rsus.replace({"radius_m": {np.inf: -1}}), ["x_m", "y_m", "radius_m"]),
-        "links": _rows(links, ["x0_m", "y0_m", "x1_m", "y1_m"]),
-        "vehicles": _vehicles(tracks, frames),
-        "outages": _outages(outages, frames[-1]),
+        "links": _rows(layout.table("links"), ["x0_m", "y0_m", "x1_m", "y1_m"]),
+        "vehicles": _vehicles(layout.table("tracks"), frames),
+        "outages": _outages(layout.table("outages"), frames[-1]),
         "schedulers": [
             {"name": name, "colour": looks[str(name)].colour, **_load(own, len(frames), servers)}
             for name, own in timeline.groupby(results.method, sort=False)

@@ -16,7 +16,7 @@ MOST_NAMED = 16
 
 def utilisation(results: Results) -> Figure | None:
     point = points.every(results)[0]
-    servers, timeline = points.read(results, "servers", point), points.read(results, "timeline", point)
+    servers, timeline = results.table("servers", point), results.table("timeline", point)
     if servers.empty or timeline.empty:
         return None
     caption = (
@@ -24,11 +24,9 @@ def utilisation(results: Results) -> Figure | None:
         f"tasks waiting at all of them, through the first replication.{points.note(results)}"
     )
     top_in = 0.2 + 0.21 * len(results.methods)
-    figure, (top, spare, busy, waiting) = style.panels(
-        caption, 2, 2, height_in=top_in + 2.7, height_ratios=[top_in, 1.7]
-    )
-    spare.remove()
-    top.set_subplotspec(busy.get_gridspec()[0, :])
+    figure, _ = style.panels(caption, height_in=top_in + 2.7)
+    figure.clear()
+    top, busy, waiting = figure.subplot_mosaic("AA;BC", height_ratios=[top_in, 1.7]).values()
     _by_server(top, results, servers)
     top.set_title(style.short(points.describe(point), 80))
     looks = style.looks(results.methods)
@@ -58,7 +56,7 @@ def _by_server(axes: Axes, results: Results, servers: pd.DataFrame) -> None:
         range(len(means.columns)), ["cloud" if each in clouds else each for each in means.columns]
     )
     axes.tick_params(length=0)
-    for (row, column), value in np.ndenumerate(means.to_numpy()):
+    for (row, column), value in np.ma.ndenumerate(np.ma.masked_invalid(means.to_numpy())):
         colour = "white" if value > 40 else style.INK
         axes.text(
             column, row, f"{value:.0f}%", ha="center", va="center", color=colour, size=7, in_layout=False

@@ -20,6 +20,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
+Paint = dict[str, Any]
+"""Keywords for Matplotlib."""
+
 INK = "#1f2328"
 MUTED = "#6b7280"
 FAINT = "#d7dbe0"
@@ -50,17 +53,22 @@ class Look:
     hatch: str
 
     @property
-    def line(self) -> dict[str, Any]:
+    def line(self) -> Paint:
         """Keywords for `Axes.plot` or `seaborn.lineplot`."""
         return {"color": self.colour, "linestyle": (0, self.dash) if self.dash else "-"}
 
     @property
-    def marked(self) -> dict[str, Any]:
+    def marked(self) -> Paint:
         """The same with markers, for lines of few points."""
         return self.line | {"marker": self.marker, "markeredgecolor": "white", "markeredgewidth": 0.5}
 
     @property
-    def bar(self) -> dict[str, Any]:
+    def point(self) -> Paint:
+        """Markers alone."""
+        return {**self.marked, "linestyle": "", "markersize": 7}
+
+    @property
+    def bar(self) -> Paint:
         """Keywords for `Axes.bar`."""
         return {"facecolor": self.colour, "hatch": self.hatch, "edgecolor": "white"}
 

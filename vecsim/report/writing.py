@@ -27,7 +27,8 @@ def write_report(results: Results) -> Path:
     study = _study(results)
     with style.theme():
         shown = [
-            (_save(figure, folder / f"{name}.png"), figure.get_label()) for name, figure in figures(results)
+            (_save(figure, folder / f"{name}.png"), str(figure.get_label()))
+            for name, figure in figures(results)
         ]
         if hasattr(study, "extras"):
             shown += study.extras(results, folder)
