@@ -16,6 +16,8 @@ from vecsim.errors import InputError, suggest
 from vecsim.experiment.files import refusal, write_atomically
 from vecsim.scenario import document, loading
 from vecsim.scenario.loading import Overrides, Scenario
+from vecsim.scenario.settings import Methods, Section, Whole, validate
+from vecsim.scenario.units import Period
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -157,22 +159,30 @@ def schema(kind: str = "offloading") -> dict[str, Any]:
     return loading.json_schema(kind)
 
 
-def inspect(file: Place, figure: Place | None = None) -> dict[str, Any]:
-    """What was understood of a trace, sites, topology, meter or video file. A video can be drawn too."""
+def inspect(file: Place, figure: Place | None = None, clip: str | None = None) -> dict[str, Any]:
+    """What was understood of a trace, sites, topology, meter or video file.
+
+    A video is cut into clips of the length `clip`, such as "5 s", and can be drawn into the file `figure`.
+    """
     from vecsim.readers.video import SUFFIXES
 
     path = _path(file)
     if path.suffix.casefold() not in SUFFIXES:
         from vecsim.readers.inspection import inspect as inspect_data
 
-        if figure is not None:
-            raise InputError(f"--figure draws a video's key frames, and {path} is not a video")
+        if figure is not None or clip is not None:
+            raise InputError(f"--figure and --clip are for videos, and {path} is not one")
         return inspect_data(path)
+    from vecsim.scenario.video import CLIP_S
     from vecsim.video.inspection import inspect as inspect_video
 
+    class Request(Section):
+        clip: Period = CLIP_S
+
+    clip_s = validate(Request, {} if clip is None else {"clip": clip}).clip
     if figure is not None:
-        _draw_video(path, _output(figure, path))
-    return inspect_video(path)
+        _draw_video(path, clip_s, _output(figure, path))
+    return inspect_video(path, clip_s)
 
 
 def solve(
@@ -185,7 +195,6 @@ def solve(
 ) -> dict[str, Any]:
     """One scheduler's plan for one decision problem: `option`, `value` and `seconds`."""
     from vecsim.readers.problems import read_problem
-    from vecsim.scenario.settings import Methods, Section, Whole, validate
     from vecsim.schedulers import solving
 
     class Request(Section):
@@ -255,14 +264,14 @@ def _write_report(results: Results) -> None:
     write_report(results)
 
 
-def _draw_video(video: Path, target: Path) -> None:
+def _draw_video(video: Path, clip_s: float, target: Path) -> None:
     from vecsim.report import style
     from vecsim.report.video import overview
 
     if target.suffix.casefold() not in (".png", ".pdf", ".svg"):
         raise InputError(f"--figure takes a .png, .pdf or .svg file, not {target}")
     with style.theme():
-        overview(video).savefig(target)
+        overview(video, clip_s).savefig(target)
 
 
 def _path(place: Place) -> Path:

@@ -140,9 +140,10 @@ def inspect(
     file: Annotated[Path, Argument(metavar="FILE", help="A trace, sites, topology, meter or video file.")],
     as_json: Annotated[bool, Option("--json", help="Print everything, as JSON.")] = False,
     figure: Annotated[Path | None, Option(metavar="FILE", help="Draw a video's key frames.")] = None,
+    clip: Annotated[str | None, Option(metavar="TIME", help="The length of a video's clips.")] = None,
 ) -> None:
     """Show what was understood of a file of yours."""
-    facts = vecsim.inspect(file, figure)
+    facts = vecsim.inspect(file, figure, clip)
     if as_json:
         print(json.dumps(facts, indent=2, default=str))
     else:
@@ -238,16 +239,28 @@ def _print_facts(facts: Mapping[str, Any], indent: str = "") -> None:
     columns = max(get_terminal_size((110, 24)).columns, width + 40)
     wrapper = textwrap.TextWrapper(columns, break_long_words=False, break_on_hyphens=False)
     for name, fact in facts.items():
+        if isinstance(fact, list) and fact and isinstance(fact[0], dict):
+            _print_rows(name, fact)
+            continue
         wrapper.initial_indent, wrapper.subsequent_indent = indent + name.ljust(width), indent + " " * width
         print(wrapper.fill(_brief(fact)) or indent + name)
+
+
+def _print_rows(name: str, rows: list[dict[str, Any]], most: int = 20) -> None:
+    print(
+        f"{name}: {len(rows)}" + (f", of which the first {most} (--json has all)" if len(rows) > most else "")
+    )
+    columns = [[key, *(_brief(row.get(key)) for row in rows[:most])] for key in rows[0]]
+    for line in zip(
+        *([cell.rjust(max(map(len, cells))) for cell in cells] for cells in columns), strict=True
+    ):
+        print("  " + "  ".join(line))
 
 
 def _brief(fact: Any) -> str:
     if isinstance(fact, dict):
         return ", ".join(f"{name} {_brief(item)}" for name, item in fact.items())
     if isinstance(fact, list | tuple):
-        if fact and isinstance(fact[0], dict):
-            return f"{len(fact)} (--json lists them)"
         more = f", and {len(fact) - 12} more" if len(fact) > 12 else ""
         return ("; " if " " in str(fact[:1]) else ", ").join(map(_brief, fact[:12])) + more or "none"
     return f"{fact:.10g}" if isinstance(fact, float) else "none" if fact is None else str(fact)

@@ -10,7 +10,7 @@ import tempfile
 import threading
 import uuid
 import zipfile
-from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
@@ -22,7 +22,7 @@ from vecsim.errors import InputError, RunError, SettingError, require
 from vecsim.experiment.files import writing
 from vecsim.experiment.inputs import Inputs
 from vecsim.experiment.progress import Progress
-from vecsim.experiment.worker import Failed, Order, Outcome, perform
+from vecsim.experiment.worker import Failed, Order, Outcome, Outcomes, perform
 
 distributed = require("distributed", "cluster")
 
@@ -86,9 +86,10 @@ def connect(address: str, inputs: Inputs, progress: Progress) -> Iterator[Any]:
 
 def _outcomes(
     client: Any, plugin: str, progress: Progress, orders: Sequence[Order], wanted: Callable[[Order], bool]
-) -> Generator[Outcome, None, None]:
+) -> Outcomes:
     """Keeps two runs a worker under way, so that records never pile up on the cluster."""
-    waiting, running = filter(wanted, orders), {}
+    waiting = filter(wanted, orders)
+    running: dict[Any, Order] = {}
     done: queue.SimpleQueue[Any] = queue.SimpleQueue()
     try:
         if not client.nthreads():

@@ -29,7 +29,7 @@ def merge(parts: Sequence[Results]) -> Results:
     first, names = parts[0], _folder_names(parts)
     places: dict[tuple[Any, ...], int] = {}
     points: list[PointRecord] = []
-    saved, workloads, worlds = [], {}, {}
+    saved, workloads = [], {}
     labels = _labels(parts, names)
     for part, label_of in zip(parts, labels, strict=True):
         place_of = []
@@ -40,7 +40,6 @@ def merge(parts: Sequence[Results]) -> Results:
                 raise InputError(f"{part.folder} sweeps twice over {values}, so its points cannot be matched")
             if place == len(points):
                 points.append(point.model_copy(update={"values": values, "methods": {}}))
-            worlds.setdefault(place, set()).add(point.workload)
             place_of.append(place)
         for run in part.saved:
             key = RunKey(place_of[run.key.point], label_of[run.key.label], run.key.replication)
@@ -49,13 +48,18 @@ def merge(parts: Sequence[Results]) -> Results:
     order = {label: i for i, label in enumerate(label for part in labels for label in part.values())}
     saved.sort(key=lambda run: (run.key.point, order[run.key.label], run.key.replication))
     notes = [f"{name}: {note}" for part, name in zip(parts, names, strict=True) for note in part.gaps()]
-    if any(len(found) > 1 for found in worlds.values()):
+    if len({(place, workload) for (place, _), workload in workloads.items()}) > len(points):
         notes.append("the folders differ in seed or workload, so differences between them are not paired")
     withheld = () if _score_alike(parts) else ON_THE_REFERENCES
     if withheld:
         notes.append("utility is left out: the folders score it with different references or weights")
-    update = {"name": " vs ".join(names), "points": points, "baseline": labels[0][first.baseline]}
-    update |= {"replications": dict.fromkeys(order, 0), "precision": None}  # the notes cover both
+    update = {
+        "name": " vs ".join(names),
+        "points": points,
+        "baseline": labels[0][first.baseline],
+        "replications": dict.fromkeys(order, 0),  # what is missing or imprecise is in the notes
+        "precision": None,
+    }
     return Results(
         NOWHERE, first.manifest.model_copy(update=update), saved, workloads, "", withheld, tuple(notes)
     )

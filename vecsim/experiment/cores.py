@@ -5,15 +5,15 @@ import signal
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 from vecsim.errors import RunError
-from vecsim.experiment.worker import Order, Outcome, perform, warm_up
+from vecsim.experiment.worker import Order, Outcome, Outcomes, perform, warm_up
 
-WORTH_WORKERS_S = 4.0
-"""Workers take a second or two to import everything, so less work than this is done sooner without."""
+WORTH_WORKERS_S = 5.0
+"""Workers take two or three seconds to import everything, so less work than this is done sooner without."""
 
 
 class Cores:
@@ -23,7 +23,7 @@ class Cores:
         self.count = count
         self._started = False
 
-    def __call__(self, orders: Sequence[Order], wanted: Callable[[Order], bool]) -> Iterator[Outcome]:
+    def __call__(self, orders: Sequence[Order], wanted: Callable[[Order], bool]) -> Outcomes:
         waiting = deque(orders)
 
         def take() -> Iterator[Order]:
@@ -57,7 +57,7 @@ class Cores:
 
         return self.count or cpu_count()
 
-    def _start(self, orders: Iterator[Order], count: int) -> Generator[Outcome, None, None]:
+    def _start(self, orders: Iterator[Order], count: int) -> Outcomes:
         from joblib import Parallel, delayed
 
         self._started = True
@@ -69,15 +69,16 @@ class Cores:
             initializer=_follow,
             initargs=(os.getpid(),),
         )
-        return parallel(delayed(perform)(order) for order in orders)
+        with _interrupts_held():
+            return parallel(delayed(perform)(order) for order in orders)
 
 
 class _Pool:
     """Worker processes that may be started while this process is busy with a run of its own."""
 
-    def __init__(self, launch: Callable[[], Generator[Outcome, None, None]]) -> None:
+    def __init__(self, launch: Callable[[], Outcomes]) -> None:
         self._launch = launch
-        self.outcomes: Generator[Outcome, None, None] | None = None
+        self.outcomes: Outcomes | None = None
 
     def start(self) -> None:
         self.outcomes = self._launch()
@@ -109,6 +110,25 @@ class _Pool:
         if self.outcomes is not None:
             with suppress(InterruptedError):
                 self.outcomes.throw(InterruptedError())
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """Workers inherit this, so that a Ctrl-C while they still import prints no traceback from each."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    from multiprocessing import resource_tracker
+
+    from joblib.externals.loky.backend import resource_tracker as loky_tracker
+
+    for tracker in (resource_tracker, loky_tracker):
+        tracker.ensure_running()  # starting one lets the signal through again
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 def _follow(parent: int) -> None:

@@ -50,7 +50,7 @@ class Folder:
             self.runs = read_runs(self.path)
             conflict = old.conflict(wanted, self._finished_labels())
         if conflict:
-            raise Taken(f"{path} holds another experiment: {conflict}. Choose another folder with --out")
+            raise Taken(f"{path} holds another experiment: {conflict}. Choose another --out")
         self.manifest = old.extended(wanted, self._finished_labels())
 
     def holds_only(self, wanted: Manifest) -> bool:
@@ -105,12 +105,6 @@ class Folder:
         self._clear_unfinished()  # on a full disk this may be all the room there is
         results = Results.of(self.path, self.manifest, self.runs)
         results.write_csv()
-        first_point = {key: results.runs[key][:1] for key in results.swept}
-        if len(timeline := results.table("timeline", first_point)):  # a forecast can take this as its series
-            with writing(self.path):
-                (self.path / "tables").mkdir(exist_ok=True)
-            mixed = dict.fromkeys(timeline.select_dtypes(object), str)
-            write_atomically(self.path / "tables/timeline.parquet", timeline.astype(mixed).to_parquet())
         return results
 
     def _finished_labels(self) -> set[str]:

@@ -5,6 +5,7 @@ import json
 import platform
 from collections.abc import Iterator, Mapping
 from importlib.metadata import version
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, Literal, Self
 
@@ -12,6 +13,7 @@ from pydantic import BaseModel, ValidationError
 
 from vecsim.errors import InputError
 from vecsim.experiment.inputs import Inputs
+from vecsim.experiment.objects import FILE_NAME
 from vecsim.experiment.studies import KINDS, study_of
 from vecsim.scenario.loading import Point, Scenario
 from vecsim.study import Metric
@@ -105,10 +107,8 @@ class Manifest(BaseModel):
             return "; ".join(self._changed_keys(new) or self._changed_files(new) or ["its settings differ"])
         for label in (label for label in new.labels if label in finished):
             if [p.methods.get(label) for p in new.points] != [p.methods.get(label) for p in self.points]:
-                was, now = written(self.methods.get(label)), written(new.methods.get(label))
-                changes = [f"it was {was}, and is now {now}"] if was != now else self._changed_files(new)
-                detail = "; ".join(changes or self._changed_keys(new))
-                return f"{self.method} '{label}' is not the one that ran there ({detail})"
+                change = self._changed_method(new, label)
+                return f"{self.method} '{label}' is not the one that ran there ({change})"
         return None
 
     def extended(self, new: "Manifest", finished: set[str]) -> "Manifest":
@@ -129,6 +129,14 @@ class Manifest(BaseModel):
             "points": [b.model_copy(update={"methods": kept(a.methods) | b.methods}) for a, b in pairs],
         }
         return new.model_copy(update=update)
+
+    def _changed_method(self, new: "Manifest", label: str) -> str:
+        was, now = written(self.methods.get(label)), written(new.methods.get(label))
+        if FILE_NAME.search(was) and FILE_NAME.search(now):
+            return "its code or state, or its options, have changed"
+        if was != now:
+            return f"it was {was}, and is now {now}"
+        return "; ".join(self._changed_files(new) or self._changed_keys(new) or ["its file has changed"])
 
     def _changed_keys(self, new: "Manifest") -> list[str]:
         changes = [
@@ -162,7 +170,7 @@ def _record(point: Point, kind: str, inputs: Inputs) -> PointRecord:
     return PointRecord(
         values=[v if type(v) in (int, float) else written(v) for v in point.values.values()],
         world=_digest(world),
-        workload=_digest([world.get(key) for key in ("seed", *KINDS[kind].workload)]),
+        workload=_digest(_plain(attrgetter("seed", *KINDS[kind].workload)(settings), inputs.digests)),
         scoring=_digest(settings.utility.weights if "utility" in world else None),
         methods={method["label"]: _digest(method, sort_keys=True) for method in methods},
     )

@@ -9,6 +9,7 @@ import hashlib
 import inspect
 import io
 import pickle
+import re
 import sys
 import tempfile
 from contextlib import ExitStack
@@ -20,6 +21,7 @@ import cloudpickle
 
 from vecsim.errors import InputError
 
+FILE_NAME = re.compile(r"scheduler_[0-9a-f]{12}\.py")
 _FILE = '''"""A scheduler that was given to vecsim.run as an object. It loads under Python {python} only."""
 
 from vecsim.experiment.objects import restore
@@ -88,7 +90,7 @@ def _pickled(given: Any, cls: type) -> bytes:
     """With the code of the user's own modules, which a worker may not be able to import."""
     stream = io.BytesIO()
     with ExitStack() as stack:
-        for module in {sys.modules.get(base.__module__) for base in cls.__mro__} - {None}:
+        for module in filter(None, {sys.modules.get(base.__module__) for base in cls.__mro__}):
             if _is_users(module) and module.__name__ not in cloudpickle.list_registry_pickle_by_value():
                 cloudpickle.register_pickle_by_value(module)
                 stack.callback(cloudpickle.unregister_pickle_by_value, module)

@@ -1,6 +1,6 @@
 """An experiment: every method at every point of a sweep, replicated, into a results folder."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any
@@ -15,12 +15,12 @@ from vecsim.experiment.progress import Progress
 from vecsim.experiment.results import Results, describe_point
 from vecsim.experiment.saved import RunKey
 from vecsim.experiment.studies import study_of
-from vecsim.experiment.worker import Failed, Order, Outcome
+from vecsim.experiment.worker import Failed, Order, Outcomes
 from vecsim.scenario.loading import Scenario
 from vecsim.study import Job
 
 MAX_RUNS = 1_000_000
-Workers = Callable[[Sequence[Order], Callable[[Order], bool]], Iterator[Outcome]]
+Workers = Callable[[Sequence[Order], Callable[[Order], bool]], Outcomes]
 """Makes the orders that are still wanted when their turn comes, and gives their outcomes in any order."""
 
 

@@ -15,9 +15,9 @@ class Kind:
 
 
 KINDS = {
-    "offloading": Kind("vecsim.world.study", ("duration", "warmup", "vehicles", "tasks")),
+    "offloading": Kind("vecsim.world.study", ("duration", "warmup", "vehicles.mobility", "tasks")),
     "forecast": Kind("vecsim.forecast.study", ("series", "split")),
-    "crowd": Kind("vecsim.crowd.study", ("room", "crowd")),
+    "crowd": Kind("vecsim.crowd.study", ("duration", "room", "people")),
 }
 
 

@@ -2,6 +2,7 @@
 
 import time
 import traceback
+from collections.abc import Generator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -40,6 +41,7 @@ class Failed:
 
 
 Outcome = Finished | Failed
+Outcomes = Generator[Outcome, None, None]
 
 
 def perform(order: Order) -> Outcome:
