@@ -159,30 +159,44 @@ def schema(kind: str = "offloading") -> dict[str, Any]:
     return loading.json_schema(kind)
 
 
-def inspect(file: Place, figure: Place | None = None, clip: str | None = None) -> dict[str, Any]:
+def inspect(
+    file: Place,
+    *,
+    kind: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    coordinates: str = "auto",
+    dates: str = "auto",
+    clip: str | None = None,
+    figure: Place | None = None,
+) -> dict[str, Any]:
     """What was understood of a trace, sites, topology, meter or video file.
 
+    `kind`, `columns`, `coordinates` and `dates` settle what a file leaves open, as they do in a scenario.
     A video is cut into clips of the length `clip`, such as "5 s", and can be drawn into the file `figure`.
     """
-    from vecsim.readers.video import SUFFIXES
-
-    path = _path(file)
-    if path.suffix.casefold() not in SUFFIXES:
-        from vecsim.readers.inspection import inspect as inspect_data
-
-        if figure is not None or clip is not None:
-            raise InputError(f"--figure and --clip are for videos, and {path} is not one")
-        return inspect_data(path)
+    from vecsim.readers import inspection, video
+    from vecsim.readers.dates import DateOrder
+    from vecsim.readers.projection import Coordinates
     from vecsim.scenario.video import CLIP_S
-    from vecsim.video.inspection import inspect as inspect_video
 
     class Request(Section):
+        coordinates: Coordinates
+        dates: DateOrder
         clip: Period = CLIP_S
 
-    clip_s = validate(Request, {} if clip is None else {"clip": clip}).clip
-    if figure is not None:
-        _draw_video(path, clip_s, _output(figure, path))
-    return inspect_video(path, clip_s)
+    path = _path(file)
+    request = validate(
+        Request, {"coordinates": coordinates, "dates": dates} | ({"clip": clip} if clip else {})
+    )
+    if kind == "video" or (kind is None and path.suffix.casefold() in video.SUFFIXES):
+        from vecsim.video.inspection import inspect as inspect_video
+
+        if figure is not None:
+            _draw_video(path, request.clip, _output(figure, path))
+        return inspect_video(path, request.clip)
+    if figure is not None or clip is not None:
+        raise InputError(f"--figure and --clip are for videos, and {path} is not one")
+    return inspection.inspect(path, kind, columns, request.coordinates, request.dates)
 
 
 def solve(
@@ -223,7 +237,9 @@ def train(
     from vecsim.experiment.training import train_method
 
     scenario = load(source, overrides, schedulers=[scheduler])
-    target = _output(out, *([_path(source)] if isinstance(source, str | Path) else []))
+    target = _output(
+        out, *scenario.settings.files(), *([_path(source)] if isinstance(source, str | Path) else [])
+    )
     with Progress(f"training {scenario.settings.methods[0].label}", quiet=quiet) as progress:
         return train_method(scenario, target, progress.show)
 

@@ -37,6 +37,7 @@ Changes = Annotated[
 Baseline = Annotated[
     str | None, Option(metavar="LABEL", help="What the others are compared with. The first by default.")
 ]
+Dates = Annotated[str, Option(metavar="day-first|month-first", help="How to read a date such as 3/4/2024.")]
 Quiet = Annotated[bool, Option("--quiet", "-q", help="Show no progress.")]
 
 
@@ -139,11 +140,29 @@ def check(scenario: Scenario, scheduler: Methods = None, changes: Changes = None
 def inspect(
     file: Annotated[Path, Argument(metavar="FILE", help="A trace, sites, topology, meter or video file.")],
     as_json: Annotated[bool, Option("--json", help="Print everything, as JSON.")] = False,
+    kind: Annotated[str | None, Option(metavar="NAME", help="What the file is, if not recognised.")] = None,
+    column: Annotated[
+        list[str] | None, Option(metavar="ROLE=NAME", help="A column by name or number: vehicle=taxi_id.")
+    ] = None,
+    coordinates: Annotated[str, Option(metavar="metres|degrees", help="The unit of x and y.")] = "auto",
+    dates: Dates = "auto",
     figure: Annotated[Path | None, Option(metavar="FILE", help="Draw a video's key frames.")] = None,
     clip: Annotated[str | None, Option(metavar="TIME", help="The length of a video's clips.")] = None,
 ) -> None:
     """Show what was understood of a file of yours."""
-    facts = vecsim.inspect(file, figure, clip)
+    pairs = [text.partition("=") for text in column or ()]
+    if not all(role and name for role, _, name in pairs):
+        raise InputError("--column takes a role and a column's name or number, such as vehicle=taxi_id")
+    columns = {role.strip(): name for role, _, name in pairs}
+    facts = vecsim.inspect(
+        file,
+        kind=kind,
+        columns=columns or None,
+        coordinates=coordinates,
+        dates=dates,
+        clip=clip,
+        figure=figure,
+    )
     if as_json:
         print(json.dumps(facts, indent=2, default=str))
     else:
@@ -187,7 +206,7 @@ def forecast(
     file: Annotated[Path, Argument(metavar="FILE", help="Meter readings up to now.")],
     time: Annotated[str | None, Option(metavar="COLUMN", help="The column of times.")] = None,
     value: Annotated[str | None, Option(metavar="COLUMN", help="The column of readings.")] = None,
-    dates: Annotated[str, Option(metavar="ORDER", help="How dates are written, as in a scenario.")] = "auto",
+    dates: Dates = "auto",
     extra: Annotated[list[Path] | None, Option(metavar="FILE", help="A file of extra columns.")] = None,
     out: Annotated[Path | None, Option(metavar="FILE.csv", help="Write the forecast here too.")] = None,
 ) -> None:
@@ -243,7 +262,10 @@ def _print_facts(facts: Mapping[str, Any], indent: str = "") -> None:
             _print_rows(name, fact)
             continue
         wrapper.initial_indent, wrapper.subsequent_indent = indent + name.ljust(width), indent + " " * width
-        print(wrapper.fill(_brief(fact)) or indent + name)
+        sentences = isinstance(fact, list) and fact and str(fact[0]).endswith(".")
+        for text in fact if sentences else [_brief(fact)]:
+            print(wrapper.fill(text) or indent + name)
+            wrapper.initial_indent = wrapper.subsequent_indent
 
 
 def _print_rows(name: str, rows: list[dict[str, Any]], most: int = 20) -> None:
@@ -262,5 +284,5 @@ def _brief(fact: Any) -> str:
         return ", ".join(f"{name} {_brief(item)}" for name, item in fact.items())
     if isinstance(fact, list | tuple):
         more = f", and {len(fact) - 12} more" if len(fact) > 12 else ""
-        return ("; " if " " in str(fact[:1]) else ", ").join(map(_brief, fact[:12])) + more or "none"
+        return ", ".join(map(_brief, fact[:12])) + more or "none"
     return f"{fact:.10g}" if isinstance(fact, float) else "none" if fact is None else str(fact)

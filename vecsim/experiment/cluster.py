@@ -6,6 +6,7 @@ import logging
 import os
 import queue
 import shutil
+import sys
 import tempfile
 import threading
 import uuid
@@ -28,6 +29,7 @@ distributed = require("distributed", "cluster")
 
 MAX_INPUT_BYTES = 2_000_000_000
 CONNECT_TIMEOUT_S = 10
+PREFIX = "vecsim-inputs-"
 _ONE_RUN = threading.Lock()
 """Runs in threads of one process would gain nothing, and would count each other's CPU time."""
 
@@ -36,7 +38,7 @@ class InputFiles(distributed.WorkerPlugin):  # type: ignore[name-defined]
     """Dask hands a plugin to every worker, also to one that joins late or replaces a lost one."""
 
     def __init__(self, inputs: Inputs) -> None:
-        self.name = f"vecsim-{uuid.uuid4().hex}"
+        self.name = PREFIX + uuid.uuid4().hex
         self.version = version("vecsim")
         self.named = list(inputs.parts)
         if (size := sum(file.stat().st_size for file in inputs.files)) > MAX_INPUT_BYTES:
@@ -134,6 +136,7 @@ def _perform_there(order: Order, plugin: str) -> tuple[Outcome, dict[str, bytes]
     files, job = distributed.get_worker().plugins[plugin], order.job
     moved = {path: files.root / _mirrored(path) for path in files.named}
     with _ONE_RUN, tempfile.TemporaryDirectory(dir=files.root) as name:
+        _forget_other_experiments(files.root)
         scratch = Path(name)
         job = replace(
             job,
@@ -147,6 +150,19 @@ def _perform_there(order: Order, plugin: str) -> tuple[Outcome, dict[str, bytes]
         )
         written = (file for file in scratch.rglob("*") if file.is_file() and not isinstance(outcome, Failed))
         return outcome, {file.relative_to(scratch).as_posix(): file.read_bytes() for file in written}
+
+
+def _forget_other_experiments(root: Path) -> None:
+    """A worker outlives an experiment, and its modules must not stand in for this one's of the same name."""
+
+    def foreign(path: object) -> bool:
+        return isinstance(path, str) and PREFIX in path and not path.startswith(str(root))
+
+    if any(map(foreign, sys.path)):
+        sys.path[:] = itertools.filterfalse(foreign, sys.path)
+        for name, module in list(sys.modules.items()):
+            if foreign(getattr(module, "__dict__", {}).get("__file__")):
+                del sys.modules[name]
 
 
 def _with_own_paths(outcome: Outcome, originals: Mapping[str, str]) -> Outcome:

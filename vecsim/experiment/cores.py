@@ -10,6 +10,7 @@ from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager, suppress
 
 from vecsim.errors import RunError
+from vecsim.experiment.inputs import Inputs
 from vecsim.experiment.worker import Order, Outcome, Outcomes, perform, warm_up
 
 WORTH_WORKERS_S = 5.0
@@ -19,8 +20,9 @@ WORTH_WORKERS_S = 5.0
 class Cores:
     """With `count` left out: all cores, but only once the runs are seen to be long enough to gain."""
 
-    def __init__(self, count: int | None) -> None:
+    def __init__(self, count: int | None, inputs: Inputs) -> None:
         self.count = count
+        self._inputs = sorted(inputs.digests.values())
         self._started = False
 
     def __call__(self, orders: Sequence[Order], wanted: Callable[[Order], bool]) -> Outcomes:
@@ -67,7 +69,7 @@ class Cores:
             return_as="generator_unordered",
             max_nbytes=None,
             initializer=_follow,
-            initargs=(os.getpid(),),
+            initargs=(os.getpid(), self._inputs),
         )
         with _interrupts_held():
             return parallel(delayed(perform)(order) for order in orders)
@@ -131,8 +133,12 @@ def _interrupts_held() -> Iterator[None]:
         signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
-def _follow(parent: int) -> None:
-    """In a worker: leave Ctrl-C to the parent, and end when the parent is killed."""
+def _follow(parent: int, inputs: list[str]) -> None:
+    """In a worker: leave Ctrl-C to the parent, and end when the parent is killed.
+
+    joblib reuses workers only while these arguments stay the same, so none outlives an edit to `inputs`
+    with the old file still in memory.
+    """
 
     def watch() -> None:
         while os.getppid() == parent:

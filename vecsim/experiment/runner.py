@@ -74,7 +74,7 @@ def run_experiment(
     wanted = Manifest.of(scenario, inputs)
     with ExitStack() as stack:
         progress = stack.enter_context(Progress(scenario.name, "runs", quiet))
-        workers: Workers = Cores(jobs)
+        workers: Workers = Cores(jobs, inputs)
         if cluster is not None:
             from vecsim.experiment.cluster import connect
 
