@@ -23,10 +23,12 @@ DAY_S = 86400.0
 # Abbreviations that name one offset only. CST, BST and IST each name several.
 _ZONE_HOURS = {
     "z": 0, "utc": 0, "gmt": 0, "wet": 0, "west": 1, "cet": 1, "cest": 2, "mez": 1, "mesz": 2, "eet": 2,
-    "eest": 3, "est": -5, "edt": -4, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7, "jst": 9, "aest": 10, "aedt": 11,
+    "eest": 3, "est": -5, "edt": -4, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7, "jst": 9, "aest": 10,
+    "aedt": 11,
 }  # fmt: skip
 _STAMP = (
-    r"^(?P<date>.*?)(?:(?:^|[ t,_]+)(?P<hour>\d{1,3}):(?P<minute>[0-5]\d)(?::(?P<second>[0-6]\d(?:[.,]\d+)?))?"
+    r"^(?P<date>.*?)(?:(?:^|[ t,_]+)(?P<hour>\d{1,3}):(?P<minute>[0-5]\d)"
+    r"(?::(?P<second>[0-6]\d(?:[.,]\d+)?))?"
     r" ?(?P<half>[ap]\.?m\.?)? ?\(?(?P<zone>[a-z]*(?:[-+]\d\d?(?::?\d\d)?)?)\)?(?: [a-z]{3,4})?"
     "(?: (?:-|to|\N{EN DASH}) .*)?)?$"  # of an interval, the start counts
 )
@@ -67,6 +69,7 @@ def parse_stamps(cells: pa.ChunkedArray, order: DateOrder, fail: Fail) -> Times:
 
 def _parse_distinct(text: pa.Array, order: DateOrder, fail: Fail) -> Times:
     text = pc.replace_substring_regex(text, r"^(\d{8})t?(\d\d)(\d\d)(\d\d)", r"\1 \2:\3:\4")
+    text = pc.replace_substring_regex(text, r"([a-z]/?\d{4}):", r"\1 ")  # as SAS and web servers write
     text = pc.replace_substring_regex(text, r" (\d\d?) ?([ap]m)$", r" \1:00 \2")
     text = pc.replace_substring_regex(text, r"^(\d\d?:\d\d)-\d\d?:\d\d$", r"\1")
     parts = pc.extract_regex(text, "(?s)" + _STAMP)

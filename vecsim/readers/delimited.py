@@ -19,6 +19,7 @@ from vecsim.readers.spelling import MISSING, Kind, fold, key, kind_of
 MAX_BYTES = 4000 * MB
 MAX_COLUMNS = 2000
 _SAMPLE_LINES = 200
+_DATES = ("datetime", "date")
 _REMARK = r"#(?:\s|#|$)|//|```|(?:(?:grand )?totals?|sum|summe|gesamt):?$"
 _IS_REMARK = re.compile(_REMARK, re.IGNORECASE).match
 _UNIT_WORDS = {fold(unit) for units in UNITS.values() for unit in units} | {
@@ -146,7 +147,10 @@ def find_layout(path: Location) -> Layout:
     later = data[len(data) // 2 :]
     width = max(Counter(len(kinds[i]) for i in later).items(), key=lambda item: (item[1], item[0]))[0]
     usual = [usual_kind(kinds[i][j] for i in later if j < len(kinds[i])) for j in range(width)]
-    start = next((i for i in data if _is_data(kinds[i], usual)), later[0])
+    starts = (
+        i for i in data if _is_data(rows[i][1], kinds[i], usual) and not _is_detail(i, rows, kinds, usual)
+    )
+    start = next(starts, later[0])
     header = _header([cells for _, cells in rows[:start]], usual)
     if header:
         width = width if len(header) >= width >= _filled_width(header) else len(header)
@@ -190,21 +194,38 @@ def _separator(path: Location, text: list[str]) -> str:
     best = max(scores, key=scores.__getitem__)
     if scores[best]:
         return best
-    one_column = all(kind_of(line) in ("datetime", "date") for line in text[-2:])
+    one_column = all(kind_of(line) in _DATES for line in text[-2:])
     return " " if freed(" ") and not one_column else ","
 
 
-def _is_data(kinds: list[Kind], usual: list[Kind]) -> bool:
-    pairs = [(kind, other) for kind, other in zip(kinds, usual, strict=False) if _values([other])]
-    if 2 * len(kinds) < len(usual) or not pairs:
+def _is_data(cells: list[str], kinds: list[Kind], usual: list[Kind]) -> bool:
+    """Whether a row is like the later ones. A row with one faulty cell is, so that the fault is reported."""
+    columns = [j for j in range(min(len(kinds), len(usual))) if _values([usual[j]])]
+    if 2 * len(kinds) < len(usual) or not columns:
         return False
-    if any(kind == "text" and other in ("datetime", "date") for kind, other in pairs):
+    for j in columns:
+        if usual[j] in _DATES and kinds[j] not in (*_DATES, "missing"):
+            return len(kinds) == len(usual) and bool(re.match(r"\d+\D+\d+\D+\d", cells[j]))
+    return kinds[columns[0]] == usual[columns[0]] or 2 * _values(kinds[j] for j in columns) > len(columns)
+
+
+def _is_detail(i: int, rows: list[Row], kinds: list[list[Kind]], usual: list[Kind]) -> bool:
+    """Whether a row such as `Account,12345` only looks like data, and the header is still to come."""
+    if kinds[i][0] != "text" or _filled_width(rows[i][1]) > 2:
         return False
-    return pairs[0][0] == pairs[0][1] or 2 * _values(kind for kind, _ in pairs) > len(pairs)
+    above = [cells for _, cells in rows[:i]]
+    return any(
+        row.count("text") >= len(usual) - usual.count("missing") and cells not in above
+        for (_, cells), row in zip(rows[i : i + 20], kinds[i:], strict=False)
+    )
 
 
 def _filled_width(cells: list[str]) -> int:
     return max((j + 1 for j, cell in enumerate(cells) if cell.strip()), default=0)
+
+
+def _adds_to(name: str, unit: str) -> bool:
+    return key(unit) not in ("", "unit", "units") and fold(unit) != re.split(r"[_ ]", fold(name))[-1]
 
 
 def _header(above: list[list[str]], usual: list[Kind]) -> list[str] | None:
@@ -224,7 +245,7 @@ def _header(above: list[list[str]], usual: list[Kind]) -> list[str] | None:
                 continue
             units += [""] * len(names)
             return [
-                f"{name} ({unit})" if key(unit) and fold(unit) not in ("unit", "units") else name
+                f"{name} ({unit})" if _adds_to(name, unit) else name
                 for name, unit in zip(names, units, strict=False)
             ]
     return units if len(units) == len(usual) else None

@@ -81,7 +81,7 @@ def _scan(
         if i + 3 >= end:
             return start
         mark = _at(text, i + 1)
-        if mark == _BANG or mark == _QUERY:
+        if mark in (_BANG, _QUERY):
             if mark == _BANG and not (_at(text, i + 2) == _DASH and _at(text, i + 3) == _DASH):
                 return _GIVE_UP
             i = _skip_remark(text, i)

@@ -72,27 +72,21 @@ def _recognise_table(path: Location, columns: "Columns") -> str:
         return "sites"
     chosen = table.by_hand(columns, columns)
     time = chosen.get("time") or times.find_time(table)
-    place = positions.find_place(table, chosen)
-    if time and (
-        task_logs.task_columns(table) or chosen.keys() - {"time", "vehicle", *positions.POSITION_ROLES}
-    ):
+    place = positions.find_place(table, chosen, time)
+    task_roles = chosen.keys() - {"time", "vehicle", *positions.POSITION_ROLES}
+    if time and (task_roles or task_logs.describes_tasks(table)):
         return "tasks"
-    if place is not None and table.has_header:
+    if place is not None and (table.has_header or chosen):
         # Lists of sites have dates too: of a licence, or of the last report.
-        return "trace" if time and not sites.has_site_names(table) else "sites"
-    if place is not None and (chosen or not time or positions.look_like_fixes(table, place)):
-        return (
-            "trace" if time or (trace_tables.guess_time(table, place, []) and len(table.names) > 3) else "sites"
-        )
-    if (
-        time
-        and table.has_header
-        and table.find(trace_tables.VEHICLE_NAMES) is not None
-        and len(table.names) == 2
-    ):
-        return "tasks"
+        moving = time and [table.kinds[j] for j in time] != ["date"] and not sites.has_site_names(table)
+        return "trace" if moving or "vehicle" in chosen else "sites"
+    if place is not None and not time:
+        return "trace" if min(place.columns) > 1 and "number" in table.kinds[:2] else "sites"
+    if place is not None and positions.look_like_fixes(table, place):
+        return "trace"
     if time:
-        return "meter"
+        only_who = len(table.names) == 2 and table.find(trace_tables.VEHICLE_NAMES) is not None
+        return "tasks" if only_who else "meter"
     raise table.error(
         "is a table with no column of times and no pair of coordinates that is known by its name; "
         f"it has {', '.join(name[:40] for name in table.names[:30])}"
@@ -102,7 +96,7 @@ def _recognise_table(path: Location, columns: "Columns") -> str:
 def _placed(
     path: Location, kind: str, columns: "Columns | None", coordinates: Coordinates, dates: "DateOrder"
 ) -> Facts:
-    """The counts of a trace or of sites hold even if the file leaves the meaning of its coordinates open."""
+    """A trace or sites. Their counts hold even if the file leaves the meaning of its coordinates open."""
     from vecsim.readers.projection import OpenCoordinatesError
 
     try:

@@ -24,8 +24,8 @@ _NO_READING = (-999, -9999, -99999, -999.9, -9999.9)
 _LOAD = re.compile(r"load|demand|consum|usage|verbrauch")
 _ELECTRIC = re.compile(r"(?<![a-z])[kmg]?wh?(?![a-z])|power|energy")
 _NOT_LOAD = re.compile(
-    r"temp|humid|dew|pressure|rain|precip|cloud|wind ?_?speed|irradia|price|cost|tariff|holiday|week|flag|status"
-    r"|quality|voltage|(?<![a-z])(?:id|no|index|year|month|day|hour|°[cf])(?![a-z])"
+    r"temp|humid|dew|pressure|rain|precip|cloud|wind ?_?speed|irradia|price|cost|tariff|holiday|week"
+    r"|flag|status|quality|voltage|(?<![a-z])(?:id|no|index|year|month|day|hour|°[cf])(?![a-z])"
 )
 
 
@@ -132,8 +132,9 @@ def _choose_load(table: Table, columns: dict[int, Floats]) -> int:
     if len(candidates) == 1:
         return candidates[0]
     listed = [table.names[j] for j in candidates]
+    example = table.names[[*loads, *candidates][0]]
     error = SeveralLoadsError(
-        f'{table.path}: several columns could be the load; name one, as in value: "{table.names[[*loads, *candidates][0]]}". '
+        f'{table.path}: several columns could be the load; name one, as in value: "{example}". '
         f"They are: {', '.join(listed[:30])}"
     )
     error.number = str(candidates[0] + 1)
@@ -175,8 +176,8 @@ def _on_grid(table: Table, time_s: Floats, series: dict[str, Floats], name: str,
     between = off_s > _JITTER * step_s
     if between.mean() > 0.05:
         raise table.error(
-            f"the readings are not evenly spaced: most are {step_s:,} s apart, but {between.sum():,} fall between "
-            f"those steps, first at {_written(seconds[between].min())}; resample them to one step"
+            f"the readings are not evenly spaced: most are {step_s:,} s apart, but {between.sum():,} "
+            f"fall between, first at {_written(seconds[between].min())}; resample them to one step"
         )
     _note(repairs, seconds[between], "Readings between the regular steps were left out")
     _note(repairs, seconds[(off_s > 0) & ~between], "Times were rounded to the nearest step")
@@ -184,8 +185,8 @@ def _on_grid(table: Table, time_s: Floats, series: dict[str, Floats], name: str,
     first, length = slots[rows[0]], slots[rows[-1]] - slots[rows[0]] + 1
     if length > min(MAX_STEPS, MAX_CELLS // len(series), 1000 + 50 * len(rows)):
         raise table.error(
-            f"{len(rows):,} readings from {_written(seconds.min())} to {_written(seconds.max())} make {length:,} "
-            f"steps of {step_s:,} s, which is too many; is a date mistyped?"
+            f"{len(rows):,} readings from {_written(seconds.min())} to {_written(seconds.max())} make "
+            f"{length:,} steps of {step_s:,} s, which is too many; is a date mistyped?"
         )
     grid_s = (first + np.arange(length)) * step_s + phase_s
     gridded = {column: np.full(length, np.nan) for column in series}
@@ -208,8 +209,8 @@ def _one_row_each(
     if clashing.sum() > max(3600 / np.diff(np.unique(seconds)).min(), len(rows) / 20):
         raise table.error(
             f"{clashing.sum():,} readings differ from another at the same time, first at "
-            f"{_written(seconds[rows[clashing]][0])}; does the file hold several meters, or is the time of day "
-            "in a column of its own (time: Date+Time)?"
+            f"{_written(seconds[rows[clashing]][0])}; does the file hold several meters, or is the "
+            "time of day in a column of its own (time: Date+Time)?"
         )
     _note(
         repairs,

@@ -126,7 +126,8 @@ def read_quantities(
         if unit := units[rows[row]]:
             raise table.error(f"'{unit}' is not a unit that fits this column, or is ambiguous", row, column)
         raise table.error(
-            f"{values[row]:g} has no unit; put one in the header, as in size_kB or 'deadline (ms)', or in the cells",
+            f"{values[row]:g} has no unit; put one in the header, as in size_kB or 'deadline (ms)', "
+            "or in the cells",
             row,
             column,
         )

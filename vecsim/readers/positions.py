@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -10,14 +11,12 @@ import pyarrow.compute as pc
 from vecsim.model.arrays import Floats
 from vecsim.readers.numbers import first_row, read_numbers
 from vecsim.readers.projection import OpenCoordinatesError, on_earth
-from vecsim.readers.spelling import fold, key
+from vecsim.readers.spelling import fold, key, kind_of
 from vecsim.readers.tables import Table
 
 POSITION_ROLES = ("x", "y", "longitude", "latitude", "lon_lat", "lat_lon")
 _LONGITUDE, _LATITUDE = "longitude lon lng long längengrad 经度", "latitude lat breitengrad 纬度"
-_X, _Y = (
-    f"vehicle{a} {a} pos{a} position{a} {a}pos {a}coord {a}coordinate coord{a} loc{a} local{a}" for a in "xy"
-)
+_X, _Y = (f"vehicle{a} {a} pos{a} position{a} {a}pos {a}coord {a}coordinate coord{a} loc{a}" for a in "xy")
 _X, _Y = f"{_X} easting", f"{_Y} northing"
 _METRES = {
     "m": 1.0,
@@ -42,7 +41,7 @@ class Place:
     latitude_first: bool | None = False  # None if only the values can say
 
 
-def find_place(table: Table, chosen: dict[str, list[int]]) -> Place | None:
+def find_place(table: Table, chosen: dict[str, list[int]], time: list[int]) -> Place | None:
     for role in ("lon_lat", "lat_lon"):
         if role in chosen:
             return Place(chosen[role], True, role == "lat_lon")
@@ -67,7 +66,7 @@ def find_place(table: Table, chosen: dict[str, list[int]]) -> Place | None:
     if table.has_header:
         both = table.find("latlon latlng latlong")
         return None if both is None else Place([both], True, True)
-    return _guess_place(table)
+    return _guess_place(table, time + chosen.get("vehicle", []) + chosen.get("name", []))
 
 
 def _scale(unit: str) -> float | None:
@@ -91,35 +90,31 @@ def _find_axis(table: Table, stems: str) -> int | None:
     return found[0] if len(found) == 1 else None
 
 
-def _guess_place(table: Table) -> Place | None:
-    """Without a header: the two neighbouring columns of numbers that have the most decimals."""
-    decimals = [
-        min(4.0, np.mean([len(re.sub(r"^[^.,]*[.,]?", "", cell)) for cell in cells if cell]))
-        if kind == "number" and len(re.split("[.,]", cells[0])[0]) < 10
-        else -1.0
-        for kind, cells in zip(table.kinds, table.sample, strict=True)
+def _decimals(table: Table, column: int) -> int:
+    """The usual number of digits after the decimal mark, up to the four that degrees have at least."""
+    counts = [
+        len(re.sub(r"^[^.,]*[.,]?", "", cell)) for cell in table.sample[column] if kind_of(cell) == "number"
     ]
-    scores = [round(min(pair)) for pair in zip(decimals, decimals[1:], strict=False)]
-    if not scores or max(scores) < 0:
+    return min(4, int(np.median(counts).round()))
+
+
+def _guess_place(table: Table, taken: list[int]) -> Place | None:
+    """Without a header: the two neighbouring columns of numbers that have the most decimals."""
+    free = [j for j, kind in enumerate(table.kinds) if kind == "number" and j not in taken]
+    scores = {j: min(_decimals(table, j), _decimals(table, k)) for j, k in pairwise(free) if k == j + 1}
+    best = [j for j, score in scores.items() if score == max(scores.values())]
+    if not best:
         return None
-    best = [j for j, score in enumerate(scores) if score == max(scores)]
-    # Whole numbers could be anything, but in the usual layouts the position comes last.
-    first = best[0] if max(scores) > 0 and table.kinds.count("number") > 4 else best[-1]
-    if len(best) > 1 and max(scores) == 0 and len(table.names) > 4:
-        return None
-    if max(scores) == 4:
-        first = best[0]
-    return Place([first, first + 1], latitude_first=None)
+    if len(best) > 1 and scores[best[0]] < 4 and table.kinds[0] == "number" and 0 not in taken:
+        # Plain seconds or a number come first, but is it time, id, x, y or time, x, y, speed?
+        whole_id = len(table.names) == 4 and _decimals(table, 1) == 0
+        best = best[-1:] if len(table.names) == 3 or whole_id else [j for j in best if j == 2]
+    return Place([best[0], best[0] + 1], latitude_first=None) if best else None
 
 
 def look_like_fixes(table: Table, place: Place) -> bool:
-    """Whether two columns without names hold positions rather than two measurements."""
-    if len(place.columns) == 1 or (min(place.columns) > 1 and table.kinds[:2] != ["date", "clock"]):
-        return True
-    return all(
-        np.mean([bool(re.search(r"[.,]\d{4}", cell)) for cell in table.sample[j]]) > 0.5
-        for j in place.columns
-    )
+    """Whether columns without names hold positions rather than two measurements."""
+    return len(place.columns) == 1 or all(_decimals(table, j) == 4 for j in place.columns)
 
 
 def read_positions(table: Table, place: Place) -> tuple[Floats, Floats]:

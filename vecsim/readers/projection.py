@@ -56,7 +56,7 @@ def on_earth(longitude: Floats, latitude: Floats) -> np.ndarray:
 
 
 def are_degrees(source: object, x: Floats, y: Floats, speed: float | None = None) -> bool:
-    """Whether points called just x and y are in degrees. `speed` is typical of them, in their unit a second."""
+    """Whether points called just x and y are in degrees. `speed` is a typical one, in their unit a second."""
     if np.mean(on_earth(x, y) | on_earth(y, x)) < 0.9:
         return False
     if speed is not None:

@@ -42,7 +42,7 @@ def read_sites(path: Location, columns: Columns | None = None, coordinates: Coor
     chosen = table.by_hand(
         columns or (_OPENCELLID if is_opencellid(table) else None), ("name", *POSITION_ROLES)
     )
-    place = find_place(table, chosen)
+    place = find_place(table, chosen, [])
     if place is None:
         raise table.lacks("the position", "columns: {longitude: 2, latitude: 3} or columns: {x: 2, y: 3}")
     name = chosen["name"][0] if "name" in chosen else table.find(f"{_SITE_NAMES} id name label")

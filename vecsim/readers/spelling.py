@@ -8,20 +8,16 @@ from typing import Literal
 Kind = Literal["missing", "number", "datetime", "date", "clock", "point", "quantity", "text"]
 
 MISSING = (
-    "", "nan", "-nan", "na", "n/a", "n.a.", "n/e", "nat", "null", "none", "<na>", "\\n", "-", "--", "?", "missing",
-    "\N{EN DASH}", "\N{EM DASH}", "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#null!",
+    "", "nan", "-nan", "na", "n/a", "n.a.", "n/e", "nat", "null", "none", "<na>", "\\n", "-", "--", "?",
+    "missing", "\N{EN DASH}", "\N{EM DASH}", "#n/a", "#div/0!", "#value!", "#ref!", "#num!", "#name?",
 )  # fmt: skip
-MONTHS = {
-    name: month
-    for month, names in enumerate(
-        ["jan", "feb", "mar mär mrz", "apr", "may mai", "jun", "jul", "aug", "sep", "oct okt", "nov", "dec dez"], start=1
-    )
-    for name in names.split()
-}
+_MONTH_NAMES = "jan|feb|mar mär mrz|apr|may mai|jun|jul|aug|sep|oct okt|nov|dec dez"
+MONTHS = {name: month + 1 for month, names in enumerate(_MONTH_NAMES.split("|")) for name in names.split()}
 _MONTH = rf"(?:{'|'.join(MONTHS)})[a-z]*\.?"
 _DATE = (
     r"(?:[a-z]{2,9}\.?,? )?(?:\d{1,4}[-/.年] ?\d{1,2}[-/.月] ?\d{1,4}日?"
-    rf"|\d{{1,4}}(?:st|nd|rd|th|\.)?[-/ ]?{_MONTH}[-/, ]*\d{{1,4}}|{_MONTH}[-/ ]\d{{1,2}}[a-z]{{0,2}}[-/, ]+\d{{2,4}})"
+    rf"|\d{{1,4}}(?:st|nd|rd|th|\.)?[-/ ]?{_MONTH}[-/, ]*\d{{1,4}}"
+    rf"|{_MONTH}[-/ ]\d{{1,2}}[a-z]{{0,2}}[-/, ]+\d{{2,4}})"
 )
 _CLOCK = r"\d{1,3}:\d\d(?::\d\d(?:[.,]\d+)?)?(?:[ a-z+\-\N{EN DASH}(][^,;\t|]*)?"
 _NUMBER = r"\(?[-+\N{MINUS SIGN}]?(?:\d[\d.,' ]*|[.,]\d+)(?:e[-+]?\d+)?[-)°]?"

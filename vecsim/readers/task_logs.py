@@ -17,7 +17,8 @@ from vecsim.readers.times import find_time, read_time
 from vecsim.readers.trace_tables import VEHICLE_NAMES
 
 _MULTIPLES = {
-    "": 1.0, "k": 1e3, "kilo": 1e3, "m": 1e6, "mega": 1e6, "million": 1e6, "millions": 1e6, "g": 1e9, "giga": 1e9,
+    "": 1.0, "k": 1e3, "kilo": 1e3, "m": 1e6, "mega": 1e6, "million": 1e6, "millions": 1e6,
+    "g": 1e9, "giga": 1e9,
 }  # fmt: skip
 
 
@@ -58,8 +59,15 @@ _FIELDS = {
 _UNIT_AS_NAME = {"size": "bytes bits", "cycles": "kcycles mcycles gcycles megacycles gigacycles"}
 
 
-def task_columns(table: Table) -> dict[str, int]:
-    """The columns that describe tasks. One with a faulty unit is found too, so that it is refused and not lost."""
+def describes_tasks(table: Table) -> bool:
+    """Whether a column is clearly about tasks: a meter may well have one called input or output."""
+    found = _task_columns(table)
+    telling = (found[role] for role in found.keys() - {"result", "importance"})
+    return any(key(table.names[column]) not in ("data", "input", "upload") for column in telling)
+
+
+def _task_columns(table: Table) -> dict[str, int]:
+    """A column with a faulty unit is found too, so that it is refused and not lost."""
     found: dict[str, int] = {}
     for role in ("cycles_per_bit", "size", "cycles", "deadline", "importance", "result"):
         field = _FIELDS[role]
@@ -71,14 +79,14 @@ def task_columns(table: Table) -> dict[str, int]:
         if (
             column is not None
             and column not in found.values()
-            and table.kinds[column] not in ("text", "missing")
+            and table.kinds[column] in ("number", "quantity")
         ):
             found[role] = column
     return found
 
 
 def read_task_log(path: Location, columns: Columns | None = None, dates: DateOrder = "auto") -> TaskLog:
-    """`columns` has the roles time, vehicle, size, cycles, cycles_per_bit, deadline, importance and result."""
+    """`columns` has the roles time, vehicle, size, cycles, cycles_per_bit, deadline, importance, result."""
     table = read_table(path)
     chosen = table.by_hand(columns, ("time", "vehicle", *_FIELDS))
     if not table.has_header and len(table.names) > 1 and not columns:
@@ -89,7 +97,7 @@ def read_task_log(path: Location, columns: Columns | None = None, dates: DateOrd
     vehicle = chosen.pop("vehicle", [table.find(VEHICLE_NAMES)])[0]
     by_hand = {role: column for role, (column,) in chosen.items()}
     found = {
-        role: column for role, column in task_columns(table).items() if column not in by_hand.values()
+        role: column for role, column in _task_columns(table).items() if column not in by_hand.values()
     } | by_hand
     table.load([*time, vehicle, *found.values()])
     time_s = complete(table, time[0], read_time(table, time, dates).seconds)

@@ -1,5 +1,6 @@
 """Finding the time of a table's rows, which may be spread over several columns, and reading it."""
 
+import re
 from dataclasses import replace
 from typing import get_args
 
@@ -17,7 +18,7 @@ from vecsim.readers.spelling import key, kind_of
 from vecsim.readers.tables import Table
 
 TIME_NAMES = (
-    "timesteptime timestamp datetime time t ts gpstime fixtime recordedat recordedattime unixtime epoch utc "
+    "timesteptime timestamp datetime time ts gpstime fixtime recordedat recordedattime unixtime epoch utc "
     "simtime timestep arrivaltime arrival createdat created releasetime release submittime starttime start "
     "zeitstempel zeit seconds date datum"
 )
@@ -44,20 +45,25 @@ def find_time(table: Table) -> list[int]:
         return [stamp, clock] if midnights and clock is not None else [stamp]
     if date is not None:
         within = clock if clock is not None else table.find(_PERIOD_NAMES)
-        return [date] if within is None else [date, within]
+        return [date] if within is None or within == date else [date, within]
     parts = [table.find(name) for name in ("year", "month", "day", "hour hr", "minute min", "second sec")]
     if None not in parts[:3]:
         return [part for part in parts[: [*parts, None].index(None)] if part is not None]
-    if clock is not None or named is not None:
-        return [column for column in (clock, named) if column is not None][:1]
-    epochs = [j for j, cells in enumerate(table.sample) if kinds[j] == "number" and _are_epochs(cells)]
-    return epochs if len(epochs) == 1 else []
+    # A plain T comes last, because it is as often a temperature.
+    for column in (clock, named, table.find("t", seconds_in)):
+        if column is not None:
+            return [column]
+    counted = [j for j, cells in enumerate(table.sample) if kinds[j] == "number" and _are_instants(cells)]
+    return counted if len(counted) == 1 else []
 
 
-def _are_epochs(cells: list[str]) -> bool:
-    wholes = [cell.partition(".")[0] for cell in cells]
-    likely = all(len(whole) in (10, 13, 14, 16, 19) and whole[0] in "12" for whole in wholes)
-    return likely and len(set(cells)) > min(len(cells) - 1, 1)
+def _are_instants(cells: list[str]) -> bool:
+    """Whether numbers look like seconds (or ms, us, ns) since 1970, or like a spreadsheet's days."""
+    wholes = [re.split("[.,]", cell)[0] for cell in cells if cell]
+    counts = all(len(whole) in (10, 13, 14, 16, 19) and whole[0] in "12" for whole in wholes)
+    days = all(re.fullmatch(r"3[6-9]\d{3}|4\d{4}", whole) for whole in wholes)
+    fine = any(re.search(r"[.,]\d{5}", cell) for cell in cells)
+    return (counts or (days and fine)) and len(set(cells)) > min(len(cells) - 1, 1)
 
 
 def read_time(table: Table, columns: list[int], order: DateOrder, *, dated: bool = False) -> Times:
@@ -104,7 +110,9 @@ def _read_column(table: Table, column: int, order: DateOrder, dated: bool) -> Ti
 
 def _from_numbers(table: Table, column: int, values: Floats, dated: bool) -> Times:
     low, high = np.nanmin(values), np.nanmax(values)
-    if scale := seconds_in(table.unit(column, TIME_NAMES)):
+    if low < 1e6 and np.nanmedian(values) > 1e9:
+        raise table.error(f"{low:g} is decades before the other times", np.nanargmin(values), column)
+    if (scale := seconds_in(table.unit(column, f"{TIME_NAMES} t"))) and high * scale < 1e11:
         return Times(values * scale, dated=bool(low * scale > 1e8))
     for digits in (8, 10, 12, 14):  # 20240131, up to 20240131134500
         if 1970 <= low / 10 ** (digits - 4) <= high / 10 ** (digits - 4) < 2100 and (dated or digits > 8):

@@ -164,7 +164,8 @@ def _build(source: object, nodes: Nodes, edges: Edges, about: Attributes, direct
         else:
             unpaired.setdefault((u, v), []).append(graph.edges[u, v, graph.add_edge(u, v, **link)])
     graph.graph["repairs"] = [
-        f"The edges' '{name}' has no unit and is not used; give one, as in bandwidth_Mbps, delay_ms or '10 Gbit/s'."
+        f"The edges' '{name}' has no unit and is not used; give one, "
+        "as in bandwidth_Mbps, delay_ms or '10 Gbit/s'."
         for name in sorted(links.without_unit)
     ]
     return graph
@@ -209,7 +210,7 @@ def _check_positions(source: object, graph: nx.MultiGraph) -> None:
 
 
 class _Links:
-    """Reads edges' attributes. A unit comes from the name, the value, or an attribute such as capacity_unit."""
+    """Reads edges' attributes. A unit comes from the name, the value, or the likes of capacity_unit."""
 
     def __init__(self, about: Attributes) -> None:
         self.about = {key(str(name)): value for name, value in about.items()}

@@ -32,10 +32,11 @@ def read_samples(table: Table, columns: Columns | None, dates: DateOrder) -> Sam
     chosen = table.by_hand(columns, ("vehicle", "time", *POSITION_ROLES))
     if is_porto(table):
         return _read_porto(table, dates)
-    place = find_place(table, chosen)
+    time = chosen.get("time") or find_time(table)
+    place = find_place(table, chosen, time)
     if place is None:
         raise table.lacks("the position", "columns: {longitude: 3, latitude: 4} or columns: {x: 3, y: 4}")
-    time = chosen.get("time") or find_time(table) or guess_time(table, place, chosen.get("vehicle", []))
+    time = time or _guess_time(table, place, chosen.get("vehicle", []))
     if not time:
         raise table.lacks("the time", "columns: {time: 1, vehicle: 2}")
     vehicle = chosen["vehicle"][0] if "vehicle" in chosen else _find_vehicle(table, place.columns + time)
@@ -65,7 +66,7 @@ def read_samples(table: Table, columns: Columns | None, dates: DateOrder) -> Sam
     return samples
 
 
-def guess_time(table: Table, place: Place, taken: list[int]) -> list[int]:
+def _guess_time(table: Table, place: Place, taken: list[int]) -> list[int]:
     """Without a header, plain seconds come before the position; beside a vehicle's number, with decimals."""
     before = [j for j in range(min(place.columns)) if table.kinds[j] == "number" and j not in taken]
     if len(before) > 1:
@@ -75,16 +76,18 @@ def guess_time(table: Table, place: Place, taken: list[int]) -> list[int]:
 
 def _find_vehicle(table: Table, taken: list[int]) -> int | None:
     free = [
-        j for j, kind in enumerate(table.kinds) if j not in taken and kind in ("number", "text", "quantity")
+        j
+        for j, kind in enumerate(table.kinds)
+        if j not in taken and kind not in ("date", "datetime", "clock")
     ]
     if table.has_header:
         for names in (VEHICLE_NAMES, _LOOSE_NAMES):
-            if (column := table.find(names)) is not None and (names is VEHICLE_NAMES or column in free):
+            if (column := table.find(names)) is not None:
                 return column
         found = [j for j in free if re.search(r"(?i:[\W_]id)$|[a-z]I[dD]$", table.names[j])]
     else:
-        # What follows the time and the position is a speed, a heading or a flag, unless it is a word.
-        found = [j for j in free if j < max(taken) and j < max(taken[:2])]
+        # What follows the position is a speed, a heading or a flag, unless it is a word.
+        found = [j for j in free if j < max(taken[:2]) and table.kinds[j] != "missing"]
         found = found or [j for j in free if table.kinds[j] == "text"]
     if len(found) > 1:
         raise table.lacks("the vehicle", f"columns: {{vehicle: {found[0] + 1}}}")

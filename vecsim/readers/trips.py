@@ -190,5 +190,5 @@ def _gaps(samples: Samples, max_gap_s: float | None, metres: bool) -> np.ndarray
             if np.isfinite(longest_s):
                 gaps[first : end - 1] &= own_s > min(3 * np.quantile(own_s, 0.5, method="lower"), longest_s)
             elif len(own_s) > 2:
-                gaps[first : end - 1] &= own_s > 1.5 * np.quantile(own_s, 0.5, method="lower")
+                gaps[first : end - 1] &= own_s > 1.5 * own_s.min()
     return gaps
