@@ -74,6 +74,11 @@ def test_mot_as_people_save_it(tmp_path, text):
     np.testing.assert_array_equal(boxes.box, BOXES)
 
 
+def test_a_header_gives_the_order_of_columns(tmp_path):
+    text = "class,h,w,bb_top,bb_left,id,frame\n1,60,30,21,11.5,7,2\n1,40,20,51,101,7,1\n3,9,9,9,9,8,1"
+    assert read(tmp_path, text).box.tolist() == BOXES
+
+
 def test_groups_are_not_people_and_a_namespace_changes_nothing(tmp_path):
     group = '<grouplist><group id="0"><box xc="9" yc="9" w="90" h="90"/></group></grouplist>'
     text = cvml(frame(0, 'xc="110" yc="70" w="20" h="40"', group), root='<dataset xmlns="urn:cvml">')
@@ -92,13 +97,12 @@ def test_groups_are_not_people_and_a_namespace_changes_nothing(tmp_path):
         ("gt.txt", MOT + "3,1,1,1,0,5,1,1,1", "line 3: a box's width"),
         ("gt.txt", MOT + "3,1,nan,1,5,5,1,1,1", "line 3.*missing"),
         ("gt.txt", "frame,id,x1,y1,x2,y2\n1,1,1,1,5,5", "MOT's columns are"),
-        ("gt.txt", "id,frame,left,top,width,height\n1,1,1,1,5,5", "MOT's columns are"),
         ("gt.txt", "1,1,1,1,5,5\n" * 2001, "2,001 people in one frame"),
         ("gt.xml", cvml(frame(4, 'xc="1" w="2" h="2"')), "line 1: 'yc' must be a number"),
         ("gt.xml", cvml(frame(4, 'xc="1" yc="1" w="2" h="2"'))[:-5], "cut short"),
         ("gt.xml", "<annotations><track/></annotations>", "no boxes"),
     ],
-    ids=range(14),
+    ids=range(13),
 )
 def test_a_bad_file_is_refused_with_its_cause(tmp_path, name, text, message):
     with pytest.raises(InputError, match=message):

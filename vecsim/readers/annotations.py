@@ -12,19 +12,22 @@ import numpy as np
 from vecsim.errors import InputError
 from vecsim.model.arrays import Floats, Ints
 from vecsim.readers.files import MB, beginning, check_nesting, parse_xml
+from vecsim.readers.numbers import read_complete
+from vecsim.readers.tables import Table, read_table
 from vecsim.readers.video import MAX_FRAMES
 
 MAX_CVML_BYTES = 1000 * MB
 MAX_PEOPLE_IN_A_FRAME = 2000
 MOT_PEDESTRIAN = (1, -1)
-_MOT_NAMES = {
-    0: "frame frameid framenumber frameno frameindex",
-    2: "bbleft bboxleft left x",
-    3: "bbtop bboxtop top y",
-    4: "bbwidth bboxwidth width w",
-    5: "bbheight bboxheight height h",
-}
-_MOT_FLAG, _MOT_CLASS = 6, 7
+_MOT_NAMES = (
+    "frame frameid framenumber frameno frameindex",
+    "bbleft bboxleft left x",
+    "bbtop bboxtop top y",
+    "bbwidth bboxwidth width w",
+    "bbheight bboxheight height h",
+    "conf confidence flag mark consider considered active",
+    "class classid",
+)
 
 
 @dataclass(frozen=True)
@@ -98,26 +101,30 @@ def _cvml(path: Path) -> Floats:
 
 def _mot(path: Path) -> Floats:
     """Rows of frame, left, top, width and height. MOT counts frames and pixels from 1."""
-    from vecsim.readers.numbers import read_complete
-    from vecsim.readers.tables import read_table
-
     table = read_table(path)
-    filled = [j for j, kind in enumerate(table.kinds) if kind != "missing"]
-    if len(filled) < 6 or (
-        table.has_header and any(table.find(names) != filled[j] for j, names in _MOT_NAMES.items())
-    ):
-        raise table.error("MOT's columns are frame, id, left, top, width and height, in that order")
-    columns = [filled[j] for j in _MOT_NAMES]
-    table.load(filled[:8])
-    rows = np.column_stack([read_complete(table, j) for j in columns])
+    *columns, flag, kind = _mot_columns(table)
+    needed = [column for column in columns if column is not None]
+    if len(needed) < len(columns):
+        raise table.error("MOT's columns are frame, id, left, top, width and height")
+    table.load([*needed, flag, kind])
+    rows = np.column_stack([read_complete(table, column) for column in needed])
     if (bad := (rows[:, 0] < 1) | (rows[:, 0] > MAX_FRAMES) | (rows[:, 0] % 1 > 0)).any():
         raise table.error("MOT's frames are whole numbers from 1", bad.argmax())
     counted = np.ones(len(rows), bool)
-    if len(filled) > _MOT_FLAG:
-        counted &= read_complete(table, filled[_MOT_FLAG]) != 0
-    # Since 2016 the eighth of nine columns is a class; the ten columns of 2015 end in a position.
-    if len(filled) in (8, 9):
-        counted &= np.isin(read_complete(table, filled[_MOT_CLASS]), MOT_PEDESTRIAN)
+    if flag is not None:
+        counted &= read_complete(table, flag) != 0
+    if kind is not None:
+        counted &= np.isin(read_complete(table, kind), MOT_PEDESTRIAN)
     if (bad := counted & (rows[:, 3:] <= 0).any(axis=1)).any():
         raise table.error("a box's width and height must be above 0", bad.argmax())
     return rows[counted] - (1, 1, 1, 0, 0)
+
+
+def _mot_columns(table: Table) -> list[int | None]:
+    """The columns of `_MOT_NAMES`, by name under a header and else by their place in the format."""
+    if table.has_header:
+        return [table.find(names) for names in _MOT_NAMES]
+    filled = [column for column, kind in enumerate(table.kinds) if kind != "missing"]
+    # Since 2016 the eighth of nine columns is a class; the ten columns of 2015 end in a position.
+    known = filled[:7] if len(filled) > 9 else filled
+    return [known[place] if place < len(known) else None for place in (0, 2, 3, 4, 5, 6, 7)]
