@@ -1,0 +1,174 @@
+"""What can be told of a scenario before it runs: its load, its references, and whether it makes sense."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from vecsim.errors import SettingError
+from vecsim.model.energy import compute_j
+from vecsim.model.streams import Streams
+from vecsim.scenario.offloading import OffloadingSettings
+from vecsim.world import arrivals, computers, faults, workload
+from vecsim.world.airlink import radio_of, rate_range_bps
+from vecsim.world.backhaul import Routes
+from vecsim.world.content import Clips
+from vecsim.world.layout import Layout, lay_out, sample_traffic
+
+MAX_TASKS = 1_000_000_000
+MAX_TASKS_AT_ONCE = 2_000_000
+MAX_PERIODS = 10_000_000
+
+
+@dataclass(frozen=True)
+class Need:
+    """What one task type asks for in a run: its expected tasks, and the mean and largest of each's figures."""
+
+    tasks: float
+    mean_bit: float
+    mean_cycles: float
+    largest_bit: float
+    largest_cycles: float
+    largest_content: float
+
+
+class Outlook:
+    """Of a scenario's first replication. Making one raises what a run would raise as it starts."""
+
+    def __init__(self, settings: OffloadingSettings) -> None:
+        self.settings, self.streams = settings, Streams(settings.seed)
+        self.layout, self.clips = lay_out(settings, self.streams), Clips(settings)
+        self.radio, self.radius_m = radio_of(settings)
+        self.covered = _covered_share(settings, self.layout, self.radius_m)
+        # Enough vehicles for every turn of their lists, whatever the first replication has.
+        self.groups = list(computers.groups(settings, len(self.layout.rsus), 60))
+        self.best, self.speeds = computers.build(self.groups, self.clips, None)
+        self.needs = [self._need(name) for name in settings.tasks]
+        self.tasks = sum(need.tasks for need in self.needs)
+        interval_s, slices = settings.decisions.interval, settings.radio.slices
+        if self.tasks > MAX_TASKS:
+            raise SettingError(
+                "tasks", f"make about {self.tasks:.3g} tasks in a run; the limit is {MAX_TASKS:,}"
+            )
+        if self.tasks * min(1, interval_s / self.layout.duration_s) > MAX_TASKS_AT_ONCE:
+            raise SettingError(
+                "decisions.interval", f"collects more than {MAX_TASKS_AT_ONCE:,} tasks; shorten it"
+            )
+        if slices and self.layout.duration_s / slices.period > MAX_PERIODS:
+            raise SettingError("radio.slices.period", f"makes more than {MAX_PERIODS:,} periods; lengthen it")
+        if (
+            settings.faults
+            or settings.backhaul.file
+            or settings.backhaul.graph
+            or settings.backhaul.topology == "full"
+        ):
+            routes = Routes(settings, self.layout)
+            if settings.faults:
+                faults.outages(settings.faults, routes, self.layout.duration_s, self.streams)
+
+    def references(self) -> tuple[float, float]:
+        """The most energy that a task can take, and the most content that one can give."""
+        best, given = self.best, self.settings.radio
+        fastest = self.speeds[best["first_speed"]]
+        per_cycle_j = compute_j(1.0, best["capacitance"], best["frequency"], fastest).max()
+        per_bit_j = (
+            self.radio.power_w * (1 + given.retransmissions) / rate_range_bps(self.radio, self.radius_m)[0]
+        )
+        energy_j = max(
+            need.largest_cycles * per_cycle_j + need.largest_bit * per_bit_j for need in self.needs
+        )
+        content = best["content_per_bit"].max() * max(need.largest_content for need in self.needs)
+        return float(energy_j) or 1.0, float(content) or 1.0
+
+    def describe(self) -> dict[str, str]:
+        layout, rsus = self.layout, len(self.layout.rsus)
+        servers = computers.build(self.groups[: 1 + len(self.settings.cloud)], self.clips, self.streams)[0]
+        capacity = servers["lanes"] * servers["lane_hz"] * layout.duration_s
+        cycles = sum(need.tasks * need.mean_cycles for need in self.needs)
+        load = f"{cycles / capacity[:rsus].sum():.0%} of the edge servers at full speed"
+        if self.settings.cloud:
+            load += f", {cycles / capacity.sum():.0%} with the clouds"
+        reach = "no limit to their range" if self.radius_m == np.inf else f"radius {self.radius_m:.0f} m"
+        facts = {
+            "duration": f"{layout.duration_s:g} s, of which {self.settings.warmup:g} s are warm-up",
+            "vehicles": f"{layout.mean_vehicles:,.0f} at a time, {layout.vehicles:,} in all",
+            "RSUs": f"{rsus:,}, {reach}, covering {self.covered:.0%} of the traffic",
+            "tasks": f"about {self.tasks:,.0f} a run, {self.tasks / layout.duration_s:,.4g} a second",
+            "offered load": load,
+        }
+        edge_bps = rate_range_bps(self.radio, self.radius_m)[0]
+        if edge_bps < np.inf:
+            bits = sum(need.tasks * need.mean_bit for need in self.needs)
+            share = bits / (edge_bps * rsus * layout.duration_s)
+            facts["radio load"] = f"{share:.0%} of a cell's band at its edge's {edge_bps / 1e6:.3g} Mbit/s"
+        return facts
+
+    def _need(self, name: str) -> Need:
+        settings, layout = self.settings, self.layout
+        kind, columns, table = (
+            settings.tasks[name],
+            workload.log_columns(name, settings),
+            self.clips.tables.get(name),
+        )
+        if kind.log:
+            tasks = float(len(arrivals.logged(name, settings, layout, self.streams)[0]))
+        elif kind.at:
+            if max(kind.at) >= layout.duration_s:
+                raise SettingError(
+                    ("tasks", name, "at"), f"must be before the run ends at {layout.duration_s:g} s"
+                )
+            bursts = [len(layout.present(time_s)) * kind.burst.mean for time_s in kind.at]
+            if max(bursts) > MAX_TASKS_AT_ONCE:
+                raise SettingError(
+                    ("tasks", name, "burst"), f"makes more than {MAX_TASKS_AT_ONCE:,} tasks at once"
+                )
+            tasks = sum(bursts)
+        else:
+            tasks = arrivals.intensity(kind, layout).total * kind.burst.mean
+        if table is not None:
+            columns = {"size": table.size_bit, "importance": table.importance}
+            if not (kind.cycles or kind.cycles_per_bit):
+                columns["cycles"] = table.cycles
+
+        def figures(key: str) -> np.ndarray:
+            given = columns.get(key)
+            drawn = getattr(kind, key)
+            return np.array([drawn.mean, drawn.largest] if given is None else [given.mean(), given.max()])
+
+        size = figures("size")
+        cycles = figures("cycles") if kind.cycles or "cycles" in columns else size * figures("cycles_per_bit")
+        content = size[1] * figures("importance")[1]
+        if "size" in columns and "importance" in columns:
+            content = (columns["size"] * columns["importance"]).max()
+        return Need(tasks, size[0], cycles[0], size[1], cycles[1], content)
+
+
+def _covered_share(settings: OffloadingSettings, layout: Layout, radius_m: float) -> float:
+    """The share of the traffic that has an RSU in range. None at all is an error, with its likely cause."""
+    traffic = sample_traffic(layout.tracks, layout.duration_s, 2000)
+    if not len(traffic):
+        return 1.0
+    tree = KDTree(traffic)
+    gaps_m = KDTree(layout.rsus).query(traffic)[0]
+    if gaps_m.min() <= radius_m and gaps_m.min() < 1e6:
+        return float(np.mean(gaps_m <= radius_m))
+    cause = "widen rsus.radius, or move the RSUs"
+    if settings.rsus.file and layout.projection:
+        from vecsim.readers.sites import read_sites
+
+        sites = read_sites(settings.rsus.file, settings.rsus.columns, settings.rsus.coordinates)
+        swapped = np.column_stack(layout.projection.to_metres(sites.y, np.clip(sites.x, -90, 90)))
+        if tree.query(np.nan_to_num(swapped, posinf=1e12, neginf=-1e12))[0].min() < gaps_m.min() / 10:
+            cause = "latitude and longitude seem to be swapped in the sites or in the trace; name them with 'columns'"
+        elif gaps_m.min() > 50_000:
+            cause = "the sites and the trace seem to be of different places"
+    elif tree.query(layout.rsus[:, ::-1])[0].min() < gaps_m.min() / 10:
+        cause = "x and y seem to be swapped"
+    elif gaps_m.min() > 20 * radius_m:
+        cause = "the RSUs and the vehicles seem to have different origins or units"
+    low, high = traffic.min(axis=0), traffic.max(axis=0)
+    raise SettingError(
+        "rsus",
+        f"no vehicle ever enters coverage: the nearest comes within {gaps_m.min():,.0f} m of an RSU, and the traffic "
+        f"spans x {low[0]:.0f} to {high[0]:.0f} m, y {low[1]:.0f} to {high[1]:.0f} m; {cause}",
+    )

@@ -1,0 +1,326 @@
+"""From waiting tasks to a decision problem, and from a plan to tasks on their way. Compiled."""
+
+import math
+
+import numpy as np
+
+from vecsim.model.compiled import formula
+from vecsim.model.energy import compute_j, compute_s
+from vecsim.model.outcome import Outcome
+from vecsim.model.problem import FORBIDDEN, REJECT, SLACK_S, Place
+from vecsim.model.utility import guided_value
+from vecsim.world.coverage import find_neighbours, link, position, present, rsu_link, serving
+from vecsim.world.stages import DONE, END, EXPECTED, UPLOAD, advance, cycles_on, end, post
+from vecsim.world.state import LIVE, PLANNED, Row, State
+from vecsim.world.transfers import inputs_s, request_service, service_ready, transfer
+
+# The rows of the state's flat buffers, named as in `Problem`.
+TASK_FLOATS, (DEADLINE, SIZE, IMPORTANCE) = ("deadline", "size", "importance"), range(3)
+TASK_INTS, (OWN, NEAREST) = ("own", "nearest"), range(2)
+SPEED, LANE_FREE = range(2)
+OPTION_INTS, (LANE, SERVER, SERVER_LANES, PLACE) = ("lane", "server", "server_lanes", "place"), range(4)
+CELLS, (READY, DURATION, BACK, ENERGY, VALUE) = ("ready", "duration", "back", "energy", "value"), range(5)
+
+
+def enlist(w: State, first: int, stop: int, now: float) -> int:
+    """Hand a stretch of the agenda to the RSUs that cover its tasks. Returns how many batches are due."""
+    w.now = now
+    for k in range(first, stop):
+        slot = w.agenda[k]
+        if w.tasks[slot].status == LIVE:
+            _enlist(w, slot)
+    return w.due_count - w.due_first
+
+
+@formula
+def _enlist(w: State, slot: int) -> None:
+    task = w.tasks[slot]
+    trip = np.int64(task.trip)
+    task.x, task.y = position(w, trip, w.now)
+    rsu, task.silent_until = serving(w, trip, task.x, task.y, w.now)
+    task.rsu = rsu
+    task.channel = rsu % len(w.rsus) * w.slices + task.kind % w.slices
+    if rsu >= 0:
+        task.rate, task.loss = rsu_link(w, task.x, task.y, rsu)
+        w.channels[task.channel].tasks += 1
+        w.channels[task.channel].offered_s += task.size / task.rate
+    elif w.first_vehicle < 0 or task.inputs > 0:
+        task.outcome = Outcome.OUT_OF_COVERAGE.value
+        stage = end(w, task, w.now)
+        if stage != DONE:
+            post(w, slot, stage, w.now)
+        return
+    deciding = 0 if w.regional else rsu
+    waiting = w.rsus[deciding]
+    if waiting.first_waiting < 0:
+        waiting.first_waiting = slot
+        w.due[w.due_count] = deciding
+        w.due_count += 1
+    else:
+        w.tasks[waiting.last_waiting].next = slot
+    waiting.last_waiting, task.next = slot, -1
+
+
+def pose(w: State) -> int:
+    """Fill the buffers with the next batch that is due, and return a number that stands for its shape.
+
+    Returns -1, and leaves the batch due, if the buffers are too small.
+    """
+    waiting = w.rsus[w.due[w.due_first]]
+    n, slot = 0, waiting.first_waiting
+    while slot >= 0:
+        w.batch[n], slot = slot, w.tasks[slot].next
+        n += 1
+    w.batch_tasks = n
+    listed = _list_computers(w)
+    fits = n <= len(w.plan) and w.batch_options <= len(w.lanes) and n * w.batch_options <= w.cells.shape[1]
+    if fits:
+        _list_options(w, listed)
+        _fill(w)
+        waiting.first_waiting = -1
+        w.due_first += 1
+        if w.due_first == w.due_count:
+            w.due_first = w.due_count = 0
+    for k in range(listed):
+        w.computers[w.listed[k]].listed = False
+    return (n << 42) + (w.batch_lanes << 21) + w.batch_options if fits else -1
+
+
+@formula
+def _own_computer(w: State, trip: int) -> int:
+    return w.first_vehicle + w.trips[trip].vehicle if w.first_vehicle >= 0 else -1
+
+
+@formula
+def _neighbours(w: State, task: Row) -> int:
+    trip = np.int64(task.trip)
+    offers = w.v2v_range_m > 0 and task.job < 0 and present(w, trip, w.now)
+    return find_neighbours(w, trip, task.x, task.y) if offers else 0
+
+
+@formula
+def _list_computers(w: State) -> int:
+    """Every computer that some task of the batch can reach: servers, then the tasks' own, then neighbours."""
+    w.batch_lanes = w.batch_options = count = 0
+    previous = -1
+    for i in range(w.batch_tasks):
+        rsu = w.tasks[w.batch[i]].rsu
+        if rsu >= 0 and rsu != previous:
+            previous = rsu
+            for k in range(w.reach.shape[1]):
+                count = _list(w, count, np.int64(w.reach[rsu, k]), -1)
+    if w.first_vehicle >= 0:
+        for i in range(w.batch_tasks):
+            count = _list(w, count, _own_computer(w, np.int64(w.tasks[w.batch[i]].trip)), -1)
+        for i in range(w.batch_tasks):
+            for k in range(_neighbours(w, w.tasks[w.batch[i]])):
+                trip = np.int64(w.neighbours[k].index)
+                count = _list(w, count, _own_computer(w, trip), trip)
+    return count
+
+
+@formula
+def _list(w: State, count: int, number: int, neighbour: int) -> int:
+    computer = w.computers[number]
+    if computer.listed:
+        return count
+    lanes = min(w.batch_tasks, computer.lanes)
+    computer.listed, computer.first_option, computer.options = True, w.batch_options, lanes * computer.speeds
+    computer.offered_as = Place.NEIGHBOUR.value if neighbour >= 0 else computer.place
+    w.batch_lanes += lanes
+    w.batch_options += computer.options
+    w.listed[count] = number
+    return count + 1
+
+
+@formula
+def _list_options(w: State, listed: int) -> None:
+    """Lanes of one computer are alike, so n tasks need only its n earliest."""
+    seen, lanes, option = w.seen, 0, 0
+    for k in range(listed):
+        computer = w.computers[w.listed[k]]
+        first, wanted = computer.first_lane, min(w.batch_tasks, computer.lanes)
+        last, last_free = -1, -math.inf
+        for rank in range(wanted):
+            lane = first + rank
+            if wanted < computer.lanes:  # the next in the order of (free, index)
+                free = math.inf
+                for other in range(first, first + computer.lanes):
+                    later = seen[other] > last_free or (seen[other] == last_free and other > last)
+                    if later and seen[other] < free:
+                        lane, free = other, seen[other]
+                last, last_free = lane, free
+            w.lanes[lanes] = lane
+            w.option_floats[LANE_FREE, lanes] = max(0.0, seen[lane] - w.now)
+            for speed in range(computer.speeds):
+                w.option_floats[SPEED, option] = w.speeds[computer.first_speed + speed]
+                w.option_ints[LANE, option], w.option_ints[SERVER, option] = lanes, w.listed[k]
+                w.option_ints[SERVER_LANES, option] = computer.lanes
+                w.option_ints[PLACE, option] = computer.offered_as
+                option += 1
+            lanes += 1
+
+
+@formula
+def _fill(w: State) -> None:
+    n = w.batch_tasks
+    for cell in range(n * w.batch_options):
+        w.cells[READY, cell] = w.cells[DURATION, cell] = w.cells[BACK, cell] = w.cells[ENERGY, cell] = 0.0
+        w.cells[VALUE, cell] = FORBIDDEN
+    for i in range(n):
+        task = w.tasks[w.batch[i]]
+        w.task_floats[DEADLINE, i] = task.due - w.now
+        w.task_floats[SIZE, i], w.task_floats[IMPORTANCE, i] = task.size, task.importance
+        w.task_ints[OWN, i], w.task_ints[NEAREST, i] = _own_computer(w, np.int64(task.trip)), -1
+        w.channels[task.channel].planned = max(w.decision_s, w.channels[task.channel].free - w.now)
+        at = i
+        while at > 0 and w.task_floats[DEADLINE, w.order[at - 1]] > w.task_floats[DEADLINE, i]:
+            w.order[at] = w.order[at - 1]
+            at -= 1
+        w.order[at] = i
+    for k in range(n):
+        _offer_vehicles(w, w.order[k])
+        _offer_servers(w, w.order[k])
+
+
+@formula
+def _with_retransmissions(w: State, airtime_s: float, loss: float) -> tuple[float, float]:
+    """The expected time on the air, and the chance that every try is lost."""
+    tries, lost = 1.0, loss
+    for _ in range(w.retransmissions):
+        tries += lost
+        lost *= loss
+    return airtime_s * tries, lost
+
+
+@formula
+def _offer_vehicles(w: State, i: int) -> None:
+    slot = w.batch[i]
+    task = w.tasks[slot]
+    if w.first_vehicle < 0:
+        return
+    ready = w.decision_s + inputs_s(w, slot, np.int64(task.rsu), task.rate)
+    _offer(w, i, w.task_ints[OWN, i], ready, 0.0, 0.0, 0.0)
+    for k in range(_neighbours(w, task)):
+        trip = np.int64(w.neighbours[k].index)
+        rate, loss = link(w, task.x, task.y, ~trip, w.neighbours[k].x)
+        airtime_s, loss = _with_retransmissions(w, task.size / rate, loss)
+        _offer(w, i, _own_computer(w, trip), w.decision_s + airtime_s, task.result / rate, airtime_s, loss)
+
+
+@formula
+def _offer_servers(w: State, i: int) -> None:
+    slot = w.batch[i]
+    task = w.tasks[slot]
+    rsu = np.int64(task.rsu)
+    if rsu < 0:
+        return
+    channel = w.channels[task.channel]
+    airtime_s, loss = _with_retransmissions(w, task.size / task.rate, task.loss if task.uploads else 0.0)
+    uploaded = max(channel.planned, task.silent_until - w.now) + airtime_s / channel.share
+    feasible = False
+    for k in range(w.reach.shape[1]):
+        number = np.int64(w.reach[rsu, k])
+        computer = w.computers[number]
+        node = np.int64(computer.node)
+        ready = service_ready(w, task, number, w.now + w.decision_s) - w.now
+        if task.uploads:
+            ready = max(ready, uploaded + transfer(w, rsu, node, task.size)[0])
+        if task.inputs > 0:
+            ready = max(ready, w.decision_s + inputs_s(w, slot, node, math.inf))
+        back = transfer(w, node, rsu, task.result)[0] + task.result / task.rate if task.result >= 0 else 0.0
+        feasible |= _offer(w, i, number, ready, back, airtime_s, loss)
+        if w.task_ints[NEAREST, i] < 0 and computer.seen_up and computer.place == Place.EDGE:
+            w.task_ints[NEAREST, i] = number
+    if feasible and w.shares_band:
+        channel.planned += airtime_s / channel.share
+
+
+@formula
+def _room(computer: Row, free: np.ndarray, time: float) -> int:
+    """A free room of a computer with a queue limit, or -1."""
+    first = computer.first_lane + computer.lanes
+    for room in range(first, first + computer.rooms):
+        if free[room] <= time:
+            return room
+    return -1
+
+
+@formula
+def _offer(w: State, i: int, number: int, ready: float, back: float, airtime_s: float, loss: float) -> bool:
+    """Fill in a task's options on one computer. Returns whether one is on time if the task is alone."""
+    task, computer = w.tasks[w.batch[i]], w.computers[number]
+    if not computer.seen_up or loss > w.max_loss or ready + back == math.inf:
+        return False
+    if computer.rooms > 0 and _room(computer, w.seen, w.now + w.decision_s) < 0:
+        return False
+    cycles, content = cycles_on(w, task, computer), task.content * computer.content_per_bit
+    age, allowed_s = w.now - task.created, task.due - task.created
+    feasible = False
+    for option in range(computer.first_option, computer.first_option + computer.options):
+        speed = w.option_floats[SPEED, option]
+        joules = w.radio.power_w * airtime_s + compute_j(
+            cycles, computer.capacitance, computer.frequency, speed
+        )
+        if joules <= w.max_energy_j * task.share:
+            duration = compute_s(cycles, computer.lane_hz, speed)
+            latency = (
+                age + max(w.option_floats[LANE_FREE, w.option_ints[LANE, option]], ready) + duration + back
+            )
+            value = guided_value(w.scale, w.guidance, joules / task.share, content, latency / allowed_s)
+            cell = i * w.batch_options + option
+            w.cells[READY, cell], w.cells[DURATION, cell], w.cells[BACK, cell] = ready, duration, back
+            w.cells[ENERGY, cell], w.cells[VALUE, cell] = joules, task.share * value * (1 - loss)
+            feasible |= latency <= allowed_s + SLACK_S
+    return feasible
+
+
+def commit(w: State) -> int:
+    """Carry out `w.plan`. Returns how many posts there are, or ~task if a task's option is not allowed."""
+    for i in range(w.batch_tasks):
+        option = w.plan[i]
+        known = 0 <= option < w.batch_options
+        if option != REJECT and not (known and w.cells[VALUE, i * w.batch_options + option] > FORBIDDEN):
+            return ~i
+    begin = w.now + w.decision_s
+    for k in range(w.batch_tasks):
+        i = w.order[k]
+        task = w.tasks[w.batch[i]]
+        task.decided = begin
+        placed = w.plan[i] != REJECT and _place(w, i, w.plan[i], begin)
+        if not placed:
+            task.outcome = Outcome.REJECTED.value
+        advance(w, w.batch[i], UPLOAD if placed else END, begin)
+    return w.posted
+
+
+@formula
+def _place(w: State, i: int, option: int, begin: float) -> bool:
+    """Promise a task its lane, unless the computer turns out to be full."""
+    task, number = w.tasks[w.batch[i]], w.option_ints[SERVER, option]
+    computer, cell = w.computers[number], i * w.batch_options + option
+    task.room = _room(computer, w.expected, begin)
+    if task.room >= 0:
+        w.expected[task.room] = math.inf
+    elif computer.rooms > 0:
+        return False
+    task.computer, task.place, task.server_fails = number, computer.place, computer.fails_at
+    task.lane, task.speed = w.lanes[w.option_ints[LANE, option]], w.option_floats[SPEED, option]
+    task.duration, task.back = w.cells[DURATION, cell], w.cells[BACK, cell]
+    task.inputs_ready = request_service(w, task, number, begin)
+    if computer.place == Place.LOCAL and number != w.task_ints[OWN, i]:
+        task.place = Place.NEIGHBOUR.value
+        for k in range(_neighbours(w, task)):
+            trip = np.int64(w.neighbours[k].index)
+            if _own_computer(w, trip) == number:
+                task.peer = trip
+                task.rate, task.loss = link(w, task.x, task.y, ~trip, w.neighbours[k].x)
+    task.held, task.quality = True, computer.quality
+    w.expected[task.lane] = max(w.expected[task.lane], w.now + w.cells[READY, cell]) + task.duration
+    if computer.order <= PLANNED:
+        w.pending[task.lane] += task.duration
+    else:
+        computer.backlog += task.duration
+    if computer.order == PLANNED:
+        post(w, w.batch[i], EXPECTED, w.now)
+    return True

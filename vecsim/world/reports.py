@@ -1,0 +1,99 @@
+"""What schedulers and controllers are told of the world, where that is not simply its present state."""
+
+import numpy as np
+from simpy import Environment, Event
+
+from vecsim.errors import RunError
+from vecsim.model.control import Allocation, Demand
+from vecsim.world import coverage
+from vecsim.world.journeys import Journeys
+from vecsim.world.layout import Layout
+from vecsim.world.state import POINT, State
+from vecsim.world.stations import call_at
+
+LEAST_SHARE = 0.02  # of an equal share, so that no upload waits for ever
+SNAPSHOT_S = 1.0
+
+
+def locate(state: State, trips: np.ndarray, time: float | np.ndarray) -> np.ndarray:
+    """Where these trips are, as POINT records."""
+    state.located = np.zeros(len(trips), POINT)
+    state.located["index"], state.located["x"] = trips, time
+    state.bind(coverage.locate)()
+    return state.located
+
+
+class StaleView:
+    """Shows schedulers each change of the lanes a stated time after it happened."""
+
+    def __init__(self, env: Environment, state: State, age_s: float) -> None:
+        self.env, self.state, self.age_s = env, state, age_s
+        state.seen, self.sent = state.expected.copy(), state.expected.copy()
+
+    def __call__(self, now: float) -> None:
+        changed = np.flatnonzero(self.state.expected != self.sent)
+        if len(changed):
+            self.sent[changed] = news = self.state.expected[changed]
+            call_at(self.env, now + self.age_s, self._show, (changed, news))
+
+    def _show(self, event: Event) -> None:
+        self.state.seen.put(*event.value)
+
+
+class Neighbourhood:
+    """Keeps vehicles sorted by where they were a moment ago, so that neighbours are found without a scan."""
+
+    def __init__(self, state: State, layout: Layout) -> None:
+        self.state, self.layout, self.taken = state, layout, -np.inf
+        tracks = layout.tracks
+        seconds = np.diff(tracks.time_s)
+        seconds[tracks.first[1:-1] - 1] = np.inf  # from one trip to the next
+        metres = np.hypot(np.diff(tracks.x_m), np.diff(tracks.y_m))
+        state.drift_m = SNAPSHOT_S * (metres / np.maximum(seconds, 1e-9)).max(initial=0)
+
+    def refresh(self, now: float) -> None:
+        if now > self.taken + SNAPSHOT_S:
+            soon = np.flatnonzero((self.layout.start_s <= now + SNAPSHOT_S) & (self.layout.end_s >= now))
+            points = locate(self.state, soon, now)
+            self.state.trips_by_x, self.taken = points[np.argsort(points["x"])], now
+
+
+class Slices:
+    """Each task type's share of each cell's band, and of the attention of its cache."""
+
+    def __init__(self, journeys: Journeys, period_s: float) -> None:
+        self.journeys, self.period_s, state = journeys, period_s, journeys.state
+        self.channels = state.channels.reshape(-1, state.slices)[:-1]  # the last is for tasks with no RSU
+
+    def demand(self, now: float) -> Demand:
+        """Of the period that ends now. Starts the next."""
+        channels = self.channels
+        counted = {
+            name: channels[name].copy() for name in ("tasks", "offered_s", "utility", "requests", "misses")
+        }
+        for name in counted:
+            channels[name] = 0
+        backlog_s = np.maximum(channels["free"] - now, 0) * channels["share"]
+        return Demand(now, self.period_s, backlog_s=backlog_s, shares=channels["share"].copy(), **counted)
+
+    def allocate(self, allocation: Allocation, now: float) -> None:
+        channels = self.channels
+        try:
+            shares, priorities = (
+                np.broadcast_to(np.asarray(given, float), channels.shape)
+                for given in (allocation.shares, allocation.cache_priorities)
+            )
+        except (AttributeError, TypeError, ValueError):
+            raise RunError(f"a controller must return an Allocation of shape {channels.shape}") from None
+        if not (np.isfinite(shares + priorities).all() and shares.min() >= 0 and priorities.min() > 0):
+            raise RunError(
+                "a controller's shares must be at least 0, its priorities above 0, and both finite"
+            )
+        shares = shares + 1e-300
+        shares = (1 - LEAST_SHARE) * shares / shares.sum(axis=1, keepdims=True) + LEAST_SHARE / shares.shape[
+            1
+        ]
+        channels["free"] = now + np.maximum(channels["free"] - now, 0) * channels["share"] / shares
+        channels["share"], channels["cache_priority"] = shares, priorities
+        for channel, band in self.journeys.bands.items():
+            band.set_speed(shares.item(channel), now)

@@ -1,0 +1,46 @@
+"""Slots for live tasks. A slot is used again once its task is recorded, so memory follows live tasks only."""
+
+import numpy as np
+
+from vecsim.model.arrays import Ints
+from vecsim.world.state import CLOSED, FREE, INPUT, POST, TASK, State
+
+_BYTES = np.dtype((np.void, TASK.itemsize))  # NumPy moves these whole, and records field by field
+
+
+class Slots:
+    def __init__(self, state: State, inputs: int) -> None:
+        self.state = state
+        self.field: dict[str, memoryview] = {}
+        """Each field of the tasks by slot, for Python code, where a NumPy record would be slow."""
+        self._free: Ints = np.empty(0, np.int64)
+        state.inputs = np.zeros((0, inputs), INPUT)
+
+    def fill(self, tasks: np.ndarray) -> Ints:
+        """Put these records into free slots."""
+        if len(tasks) > len(self._free):
+            self._grow(len(tasks) - len(self._free))
+        slots, self._free = self._free[: len(tasks)], self._free[len(tasks) :]
+        self.state.tasks.view(_BYTES)[slots] = tasks.view(_BYTES)
+        return slots
+
+    def empty(self) -> np.ndarray:
+        """Take out the records of the tasks that are closed."""
+        status = self.state.tasks["status"]
+        closed = np.flatnonzero(status == CLOSED)
+        tasks = self.state.tasks.view(_BYTES).take(closed).view(TASK)
+        status[closed] = FREE
+        self._free = np.flatnonzero(status == FREE)
+        return tasks
+
+    def _grow(self, more: int) -> None:
+        state, old = self.state, len(self.state.tasks)
+        size = old + max(more + 16, old // 4)
+        for name in ("tasks", "inputs", "batch"):
+            before = getattr(state, name)
+            after = np.zeros((size, *before.shape[1:]), before.dtype)
+            after[:old] = before
+            setattr(state, name, after)
+        state.posts = np.concatenate([state.posts, np.zeros(2 * (size - old), POST)], dtype=POST)
+        self._free = np.concatenate([self._free, np.arange(old, size)])
+        self.field.update({name: state.tasks[name].data for name in TASK.names or ()})

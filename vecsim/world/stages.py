@@ -1,0 +1,283 @@
+"""A task's way from its decision to its outcome, stage by stage. Compiled.
+
+Each stage returns the next one and when it begins. A stage whose end is already certain is booked at
+once, so a task on planned lanes behind a first-come band needs no further event. Any other is posted,
+and `Journeys` takes it up at its time on SimPy's clock.
+"""
+
+import math
+
+import numpy as np
+
+from vecsim.model.compiled import formula
+from vecsim.model.energy import compute_j
+from vecsim.model.outcome import Outcome
+from vecsim.model.problem import SLACK_S, Place
+from vecsim.model.utility import utility
+from vecsim.world.coverage import chance, distance_m, link, position, present, rsu_link, serving
+from vecsim.world.state import BOOKED, CLOSED, FIFO, PLANNED, SHARED, Row, State
+from vecsim.world.transfers import inputs_s, transfer
+
+UPLOAD, FORWARD, ARRIVE, RUN, RETURN, DOWNLINK, END = range(7)
+EXPECTED, IN_BAND, ON_LINKS, AT_STATION, WAIT_TO_RUN, WAIT_TO_RETURN, ON_LINKS_BACK, ENDED, DONE = range(
+    7, 16
+)
+Next = tuple[int, float]
+LOSS_DRAW = 1 << 40  # keeps the keys of these draws apart from those of shadowing
+
+
+def resume(w: State, slot: int, stage: int, time: float, now: float) -> int:
+    """Go on from a stage that waited for an event. Returns how many posts there are."""
+    w.now = now
+    advance(w, slot, stage, time)
+    return w.posted
+
+
+@formula
+def advance(w: State, slot: int, stage: int, time: float) -> None:
+    task = w.tasks[slot]
+    while stage <= END:
+        if stage == UPLOAD:
+            stage, time = _upload(w, slot, time)
+        elif stage == FORWARD:
+            stage, time = _forward(w, task, time)
+        elif stage == ARRIVE:
+            stage, time = _arrive(w, task, time)
+        elif stage == RUN:
+            stage, time = _run(w, task, time)
+        elif stage == RETURN:
+            stage, time = _return(w, task, time)
+        elif stage == DOWNLINK:
+            stage, time = _downlink(w, task, time)
+        else:
+            stage = end(w, task, time)
+    if stage != DONE:
+        post(w, slot, stage, time)
+
+
+@formula
+def post(w: State, slot: int, stage: int, time: float) -> None:
+    entry = w.posts[w.posted]
+    entry.time, entry.stage, entry.slot = time, stage, slot
+    w.posted += 1
+
+
+@formula
+def cycles_on(w: State, task: Row, computer: Row) -> float:
+    """A clip costs what the computer's own detector was measured to take."""
+    if task.clip >= 0 and computer.detector >= 0 and w.clip_cycles[task.clip, computer.detector] >= 0:
+        return w.clip_cycles[task.clip, computer.detector]
+    return task.cycles
+
+
+@formula
+def _fail(task: Row, outcome: Outcome, time: float) -> Next:
+    task.outcome = outcome.value
+    return END, time
+
+
+@formula
+def _upload(w: State, slot: int, time: float) -> Next:
+    task = w.tasks[slot]
+    computer = w.computers[task.computer]
+    if task.inputs > 0:
+        local = task.place == Place.LOCAL
+        node, downlink_bps = (task.rsu, task.rate) if local else (computer.node, math.inf)
+        task.inputs_ready = max(task.inputs_ready, time + inputs_s(w, slot, np.int64(node), downlink_bps))
+    if task.place == Place.LOCAL or not task.uploads:
+        task.uploaded = time
+        return ARRIVE, time
+    channel, start = w.channels[task.channel], time
+    in_cell = task.place != Place.NEIGHBOUR
+    if in_cell and w.shares_band and not w.band_waits:
+        start = max(time, channel.free)
+    if in_cell and start > w.now:  # it has moved on since the decision
+        x, y = position(w, np.int64(task.trip), start)
+        rsu = w.rsus[task.rsu]
+        if rsu.fails_at <= start:
+            return _fail(task, Outcome.LOST_FAULT, max(time, rsu.fails_at))
+        if not present(w, np.int64(task.trip), start) or distance_m(x, y, rsu.x, rsu.y) > w.radius_m:
+            return _fail(task, Outcome.OUT_OF_COVERAGE, start)
+        if start > time:
+            task.rate, task.loss = rsu_link(w, x, y, np.int64(task.rsu))
+    tries, task.lost = 0, True
+    while task.lost and tries <= w.retransmissions:
+        draw = LOSS_DRAW + tries + 128 * task.attempt
+        task.lost = task.loss > 0 and chance(w, draw, np.int64(task.number), np.int64(task.step)) < task.loss
+        tries += 1
+    task.airtime = tries * task.size / task.rate
+    task.energy_vehicle += w.radio.power_w * task.airtime
+    if not in_cell:
+        return FORWARD, time + task.airtime
+    if w.shares_band:
+        channel.free = max(start, channel.free) + task.airtime / channel.share
+    if w.band_waits:
+        return IN_BAND, max(time, task.silent_until)
+    return FORWARD, max(start, task.silent_until) + task.airtime / channel.share
+
+
+@formula
+def _forward(w: State, task: Row, time: float) -> Next:
+    if task.place != Place.NEIGHBOUR and w.rsus[task.rsu].fails_at < time:
+        return _fail(task, Outcome.LOST_FAULT, max(task.decided, w.rsus[task.rsu].fails_at))
+    task.uploaded = time
+    if task.lost:
+        return _fail(task, Outcome.LOST_RADIO, time)
+    node = np.int64(w.computers[task.computer].node)
+    if task.place == Place.NEIGHBOUR or node == task.rsu:
+        return ARRIVE, time
+    if w.links_queue:
+        return ON_LINKS, time
+    seconds, fails_at = transfer(w, np.int64(task.rsu), node, task.size)
+    if fails_at < time + seconds:
+        return _fail(task, Outcome.LOST_FAULT, max(time, fails_at))
+    return ARRIVE, time + seconds
+
+
+@formula
+def _arrive(w: State, task: Row, time: float) -> Next:
+    if task.inputs_ready == math.inf:
+        return _fail(task, Outcome.LOST_FAULT, time)
+    task.arrived = max(time, task.inputs_ready)
+    order = w.computers[task.computer].order
+    return RUN if order == BOOKED else WAIT_TO_RUN if order == FIFO else AT_STATION, task.arrived
+
+
+@formula
+def _run(w: State, task: Row, time: float) -> Next:
+    """From `time` on the task's lane, once that is free. Under processor sharing, `time` is its finish."""
+    computer = w.computers[task.computer]
+    if computer.order == FIFO:
+        task.lane = computer.first_lane
+        for lane in range(computer.first_lane, computer.first_lane + computer.lanes):
+            if w.booked[lane] < w.booked[task.lane]:
+                task.lane = lane
+    shared = computer.order == SHARED
+    start = max(task.arrived, time - task.duration) if shared else max(time, w.booked[task.lane])
+    finish = time if shared else start + task.duration
+    if task.server_fails <= w.now and not shared:
+        return _fail(task, Outcome.LOST_FAULT, max(task.server_fails, task.arrived))
+    expires = math.inf
+    if computer.drop_expired and finish + task.back > task.deadline + SLACK_S:
+        expires = task.deadline - task.back if shared else start
+    stop = max(task.arrived, min(finish, task.server_fails, expires))
+    # A task that a fault will cut short is booked whole: a shorter queue would give the fault away.
+    if not shared and expires == math.inf:
+        w.booked[task.lane] = finish
+    _release(w, task, stop)
+    done = 1.0 if stop >= finish else (stop - start) / task.duration if stop > start else 0.0
+    joules = done * compute_j(
+        cycles_on(w, task, computer), computer.capacitance, computer.frequency, task.speed
+    )
+    if computer.place == Place.LOCAL:
+        task.energy_vehicle += joules
+    else:
+        task.energy_infrastructure += joules
+    _occupy(w, task, min(start, stop), stop, joules)
+    task.started = start
+    if stop < finish or expires < math.inf:
+        return _fail(task, Outcome.EXPIRED if expires < task.server_fails else Outcome.LOST_FAULT, stop)
+    task.finished = finish
+    return WAIT_TO_RETURN if w.returns_wait and finish > w.now else RETURN, finish
+
+
+@formula
+def _release(w: State, task: Row, time: float) -> None:
+    """Take a task out of its computer's backlog, and estimate again when the lanes will be free."""
+    computer = w.computers[task.computer]
+    task.held = False
+    if task.room >= 0:
+        w.expected[task.room] = time
+    if computer.order <= PLANNED:
+        w.pending[task.lane] = max(0.0, w.pending[task.lane] - task.duration)
+        w.expected[task.lane] = max(w.booked[task.lane], w.now) + w.pending[task.lane]
+    else:
+        computer.backlog = max(0.0, computer.backlog - task.duration)
+        for lane in range(computer.first_lane, computer.first_lane + computer.lanes):
+            w.expected[lane] = max(w.booked[lane], w.now) + computer.backlog / computer.lanes
+
+
+@formula
+def _occupy(w: State, task: Row, start: float, stop: float, joules: float) -> None:
+    """Add a task's waiting and running to its server's timeline."""
+    if task.computer >= len(w.periods):
+        return
+    w.computers[task.computer].busy_s += max(0.0, min(stop, w.duration_s) - max(start, w.warmup_s))
+    periods = w.periods.shape[1]
+    first = int(min(task.arrived / w.period_s, periods))
+    for k in range(first, int(min(stop / w.period_s + 1, periods))):
+        period, low, high = (
+            w.periods[task.computer, k],
+            k * w.period_s,
+            min((k + 1) * w.period_s, w.duration_s),
+        )
+        running_s = max(0.0, min(stop, high) - max(start, low))
+        period.tasks += k == first
+        period.waiting_s += max(0.0, min(start, high) - max(task.arrived, low))
+        if running_s > 0:
+            period.busy_s += running_s
+            period.energy_j += joules * running_s / (stop - start)
+
+
+@formula
+def _return(w: State, task: Row, time: float) -> Next:
+    if task.place == Place.LOCAL or task.result < 0:  # a step whose output stays where it is
+        return _deliver(task, time)
+    trip = np.int64(task.trip)
+    x, y = position(w, trip, time)
+    if task.place == Place.NEIGHBOUR:
+        other = np.int64(task.peer)
+        other_x, other_y = position(w, other, time)
+        apart = distance_m(x, y, other_x, other_y)
+        if apart > w.v2v_range_m or not (present(w, trip, time) and present(w, other, time)):
+            return _fail(task, Outcome.OUT_OF_COVERAGE, time)
+        return _deliver(task, time + task.result / link(w, x, y, ~other, apart)[0])
+    rsu, task.silent_until = serving(w, trip, x, y, time)
+    if rsu < 0:
+        return _fail(task, Outcome.OUT_OF_COVERAGE, time)
+    task.peer = rsu
+    if task.result > 0:
+        task.rate = rsu_link(w, x, y, rsu)[0]
+    node = np.int64(w.computers[task.computer].node)
+    if w.links_queue and node != rsu:
+        return ON_LINKS_BACK, time
+    seconds, fails_at = transfer(w, node, rsu, task.result)
+    if fails_at < time + seconds:
+        return _fail(task, Outcome.LOST_FAULT, max(time, fails_at))
+    return DOWNLINK, time + seconds
+
+
+@formula
+def _downlink(w: State, task: Row, time: float) -> Next:
+    delivered = max(time, task.silent_until) + (task.result / task.rate if task.result > 0 else 0.0)
+    if w.rsus[task.peer].fails_at < delivered:
+        return _fail(task, Outcome.LOST_FAULT, max(time, w.rsus[task.peer].fails_at))
+    return _deliver(task, delivered)
+
+
+@formula
+def _deliver(task: Row, time: float) -> Next:
+    task.outcome = Outcome.ON_TIME.value if time <= task.deadline + SLACK_S else Outcome.LATE.value
+    return END, time
+
+
+@formula
+def end(w: State, task: Row, time: float) -> int:
+    """Settle a task whose outcome is set. Returns ENDED if others have yet to hear of it, else DONE."""
+    task.ended = time
+    awaited = False
+    if task.held:
+        order = w.computers[task.computer].order
+        if order == BOOKED and task.server_fails > w.now:  # its lane waits until it is known not to come
+            w.booked[task.lane] = max(w.booked[task.lane], time)
+        awaited = order == PLANNED
+        _release(w, task, time)
+    if awaited or task.job >= 0 or (task.outcome == Outcome.LOST_FAULT and task.attempt < w.retries):
+        return ENDED
+    if task.outcome == Outcome.ON_TIME:
+        content = task.content * w.computers[task.computer].content_per_bit
+        task.utility = utility(w.scale, task.energy_vehicle + task.energy_infrastructure, content)
+        w.earned += task.utility
+        w.channels[task.channel].utility += task.utility
+    task.status = CLOSED
+    return DONE

@@ -1,0 +1,172 @@
+"""The whole state of a world, as arrays of records. Times are seconds from the start of the run."""
+
+from typing import Annotated, Any
+
+import numpy as np
+
+from vecsim.model.radio import Radio
+from vecsim.model.utility import Scale
+from vecsim.world.struct import Of, Struct
+
+Row = Any
+"""One record of an array below. In compiled code its fields are attributes."""
+
+
+def _record(floats: str, ints: str) -> np.dtype:
+    fields = [(name, np.float64) for name in floats.split()] + [(name, np.int32) for name in ints.split()]
+    return np.dtype(fields, align=True)
+
+
+STAMPS = ("created", "decided", "uploaded", "arrived", "started", "finished", "ended")
+"""The ends of a task's stages. One that it never reached is inf."""
+
+TASK = _record(
+    floats=" ".join(STAMPS)
+    + " number size cycles result importance priority deadline"
+    + " due"  # the deadline that schedulers see, which for a step leaves time for those after it
+    + " share"  # of its task's work, for a step; otherwise 1
+    + " content"  # importance x size of the whole task
+    + " x y rate loss silent_until"  # its vehicle's place and link when it is decided
+    + " airtime speed quality duration back server_fails inputs_ready"
+    + " energy_vehicle energy_infrastructure utility",
+    ints="kind trip clip service"
+    + " job step"  # for a step, the slot of its task and its own number; otherwise -1
+    + " inputs"  # how many of a step's inputs lie on servers
+    + " uploads"  # whether it has anything to send from the vehicle
+    + " rsu channel computer place lane room"
+    + " peer"  # the trip of the neighbour that runs it, or the RSU that returns its result
+    + " held"  # whether it counts in its computer's backlog
+    + " lost attempt outcome status next",
+)
+FREE, LIVE, WHOLE, CLOSED = range(4)
+"""A slot's status. WHOLE is a live task that is placed step by step; a CLOSED one waits to be recorded."""
+
+COMPUTER = _record(
+    floats="frequency lane_hz capacitance quality content_per_bit idle_power fails_at backlog"
+    + " cache_free busy_s",
+    ints="place node lanes first_lane rooms first_speed speeds order drop_expired detector seen_up"
+    + " listed offered_as first_option options",  # in the problem being posed
+)
+BOOKED, PLANNED, FIFO, RANKED, SHARED = range(5)
+"""How a computer orders its work. BOOKED is PLANNED where a task's arrival is known when it is placed."""
+
+WAYPOINT = _record("time x y", "")
+TRIP = _record("start end", "first last vehicle first_handover handovers")
+POINT = _record("x y", "index")
+RSU = _record("x y fails_at", "first_waiting last_waiting")
+HANDOVER = _record("time silent_until", "rsu")
+LINK = _record("delay per_bit free fails_at", "source target")
+CHANNEL = _record("free planned share tasks offered_s utility requests misses cache_priority", "")
+SERVICE = _record("bits fetch_s", "kind")
+HOLDING = _record("ready last_use uses", "")
+INPUT = _record("bits", "node")
+PERIOD = _record("busy_s waiting_s energy_j tasks", "")
+POST = _record("time", "stage slot")
+
+Floats = Annotated[np.ndarray, Of(np.float64)]
+Ints = Annotated[np.ndarray, Of(np.int64)]
+
+
+class State(Struct):
+    now: float
+    warmup_s: float
+    duration_s: float
+    salt: int  # of the random numbers that are drawn by hashing
+
+    # Tasks, each in a slot that is used again once the task is recorded
+    tasks: Annotated[np.ndarray, Of(TASK)]
+    inputs: Annotated[np.ndarray, Of(INPUT, 2)]  # [slot, input of a step]
+    agenda: Ints  # the slots of the latest block, in order of creation
+    clip_cycles: Annotated[np.ndarray, Of(np.float64, 2)]  # [clip, detector]; NaN where the task's own count
+
+    # Vehicles and coverage
+    waypoints: Annotated[np.ndarray, Of(WAYPOINT)]
+    trips: Annotated[np.ndarray, Of(TRIP)]
+    rsus: Annotated[np.ndarray, Of(RSU)]  # and a last one that stands for "no RSU"
+    rsus_by_x: Annotated[np.ndarray, Of(POINT)]
+    radius_m: float
+    handovers: Annotated[np.ndarray, Of(HANDOVER)]
+    hysteresis: float  # as a ratio of distances
+    interruption_s: float
+    located: Annotated[np.ndarray, Of(POINT)]  # trips that were asked for, and where they are
+    trips_by_x: Annotated[np.ndarray, Of(POINT)]  # a moment ago, for finding neighbours
+    drift_m: float  # how far a vehicle can have moved since
+    v2v_range_m: float
+    neighbours: Annotated[np.ndarray, Of(POINT)]  # of one task: x is the distance, index the trip
+
+    # Radio
+    radio: Radio
+    max_loss: float
+    retransmissions: int
+    shares_band: bool
+    band_waits: bool  # whether an upload's end depends on what comes after it
+    channels: Annotated[np.ndarray, Of(CHANNEL)]  # [RSU x slices]
+    slices: int
+
+    # Backhaul. RSU i is node i
+    links: Annotated[np.ndarray, Of(LINK)]
+    last_link: Annotated[np.ndarray, Of(np.int32, 2)]  # [from, to] on the shortest path, or -1
+    reach: Annotated[np.ndarray, Of(np.int32, 2)]  # [RSU, choice] edge servers, nearest first, then clouds
+    links_queue: bool
+    returns_wait: bool  # whether the way back can change between placing a task and finishing it
+    retries: int
+
+    # Computers: edge servers, then clouds, then one for each vehicle
+    computers: Annotated[np.ndarray, Of(COMPUTER)]
+    first_vehicle: int  # -1 where vehicles have none
+    speeds: Floats  # fastest first
+    # Each computer has a stretch of the next four: its lanes and then, under a queue limit, its rooms.
+    booked: Floats  # until when it is really taken
+    pending: Floats  # seconds of work that are placed on it but not yet booked
+    expected: Floats  # when it should be free, with that work
+    seen: Floats  # what schedulers know of `expected`: the same array, or an older copy
+    periods: Annotated[np.ndarray, Of(PERIOD, 2)]  # [server, period of the timeline]
+    period_s: float
+
+    # Services
+    services: Annotated[np.ndarray, Of(SERVICE)]
+    holdings: Annotated[np.ndarray, Of(HOLDING, 2)]  # [edge server, service]; empty without caches
+    cache_policy: int
+    cache_bits: float
+    cache_clock: float
+    requests: int
+    hits: int
+
+    # Decisions
+    scale: Scale
+    guidance: int
+    decision_s: float
+    max_energy_j: float
+    regional: bool
+    due: Ints  # RSUs with waiting tasks, in the order of their first
+    due_first: int
+    due_count: int
+    earned: float  # the utility of all tasks whose outcome is known
+
+    # The problem being posed, flat; `Batches` gives it its shape
+    batch: Ints  # slots
+    order: Ints  # of the batch by deadline
+    plan: Ints
+    listed: Ints  # computers
+    lanes: Ints  # indices into `seen`
+    batch_tasks: int
+    batch_lanes: int
+    batch_options: int
+    task_floats: Annotated[np.ndarray, Of(np.float64, 2)]
+    task_ints: Annotated[np.ndarray, Of(np.int64, 2)]
+    option_floats: Annotated[np.ndarray, Of(np.float64, 2)]
+    option_ints: Annotated[np.ndarray, Of(np.int64, 2)]
+    cells: Annotated[np.ndarray, Of(np.float64, 2)]
+
+    # Tasks that wait for an event, for SimPy to schedule
+    posts: Annotated[np.ndarray, Of(POST)]
+    posted: int
+
+    # The bound on utility
+    prices: Floats  # [server]
+    demand_s: Floats
+    best_rate_bps: float
+    best_vehicles: Annotated[np.ndarray, Of(COMPUTER)]  # no vehicle's computer is better than all of these
+    least_j_per_cycle: float
+    most_content_per_bit: float
+    any_server: bool  # whether a task may come to be decided by another RSU than its first

@@ -1,0 +1,170 @@
+"""The offloading study, as the runner sees it."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
+from time import perf_counter
+
+import numpy as np
+
+from vecsim.errors import RunError
+from vecsim.model.problem import Problem
+from vecsim.model.streams import Streams
+from vecsim.scenario.offloading import OffloadingSettings
+from vecsim.scenario.settings import Method
+from vecsim.scenario.traffic import Trace
+from vecsim.schedulers import registry
+from vecsim.study import Job, Metric, Run
+from vecsim.world import mobility
+from vecsim.world.outlook import Outlook
+from vecsim.world.records import TaskFile, task_columns
+from vecsim.world.tally import Tally
+from vecsim.world.world import World, compile_kernels
+
+METHOD = "scheduler"
+METRICS = (
+    Metric("utility", "Utility", better="higher"),
+    Metric("on_time", "On time", "share", "higher"),
+    Metric("latency_mean_s", "Mean latency", "s", "lower"),
+    Metric("energy_j", "Energy a task", "J", "lower"),
+    Metric("finished", "Finished", "share", "higher"),
+    Metric("latency_p95_s", "95th percentile", "s", "lower"),
+    Metric("energy_per_on_time_j", "Energy a task on time", "J", "lower"),
+    Metric("accuracy", "Accuracy", "share", "higher"),
+    Metric("decision_ms", "Decision time", "ms", "lower"),
+)
+MAX_DUMPED = 100_000
+_WARM: set[object] = set()
+
+
+def catalogue() -> dict[str, dict[str, str]]:
+    def models(section: object) -> dict[str, str]:
+        options = section.annotation.__args__  # type: ignore[attr-defined]
+        return {option.model_fields["model"].annotation.__args__[0]: option.__doc__ for option in options}
+
+    fields = OffloadingSettings.model_fields
+    return {
+        "Schedulers": registry.catalogue(),
+        "Mobility models": models(fields["vehicles"].annotation.model_fields["mobility"]),  # type: ignore[union-attr]
+        "Radio models": models(fields["radio"]),
+    }
+
+
+def prepare(points: Sequence[OffloadingSettings]) -> list[OffloadingSettings]:
+    """Check every point, and give all the one pair of references that makes their utilities comparable."""
+    methods = {repr(method): method for settings in points for method in settings.methods}
+    for method in methods.values():
+        registry.build(method, np.random.default_rng(0))
+    return with_references(points)
+
+
+def with_references(points: Sequence[OffloadingSettings]) -> list[OffloadingSettings]:
+    """Settings that a `World` can be made of. Their schedulers are not looked at."""
+    energy_j, content = np.max([Outlook(settings).references() for settings in points], axis=0).tolist()
+
+    def completed(settings: OffloadingSettings) -> OffloadingSettings:
+        given = settings.utility
+        references = {
+            "energy_reference": given.energy_reference or energy_j,
+            "content_reference": given.content_reference or content,
+        }
+        return settings.model_copy(update={"utility": given.model_copy(update=references)})
+
+    return [completed(settings) for settings in points]
+
+
+def describe(settings: OffloadingSettings) -> dict[str, str]:
+    return Outlook(settings).describe()
+
+
+def warm_up(job: Job) -> None:
+    """Read the trace, and compile or load the scheduler and every kernel that the job's world has."""
+    if isinstance(job.settings.vehicles.mobility, Trace):
+        mobility.trace(job.settings.vehicles.mobility)
+    if (job.method.name, job.method.file) not in _WARM:
+        getattr(registry.build(job.method, job.streams("scheduler")), "warm_up", lambda: None)()
+        compile_kernels(job.settings)
+        _WARM.add((job.method.name, job.method.file))
+
+
+def run(job: Job) -> Run:
+    settings, streams = job.settings, job.streams
+    scheduler = registry.build(job.method, streams("scheduler"))
+    with ExitStack() as stack:
+        file = (
+            stack.enter_context(closing(TaskFile(job.records, list(settings.tasks)))) if job.records else None
+        )
+
+        def record(tasks: np.ndarray) -> None:
+            columns = task_columns(tasks, world.state)
+            tally.add(columns)
+            if file:
+                file.add(columns)
+
+        world = World(settings, streams, record, bounded=True)
+        tally = Tally(world, detailed=job.replication == 0)
+        decision_ms, largest = _play(world, scheduler, job)
+    row, tables = tally.row() | {"decision_ms": decision_ms}, tally.tables()
+    if largest is not None:
+        tables["convergence"] = dict(
+            zip(("evaluations", "worth"), scheduler.convergence(largest), strict=True)
+        )  # type: ignore[attr-defined]
+    warnings = [note for table in world.clips.tables.values() for note in table.notes]
+    if isinstance(settings.vehicles.mobility, Trace):
+        warnings += mobility.trace(settings.vehicles.mobility).repairs
+    if tally.queues_grow():
+        warnings.append("queues are still growing at the end, so latency depends on how long the run is")
+    if not row["tasks"]:
+        warnings.append("no task was made after the warm-up")
+    return Run(row, tables, tuple(warnings))
+
+
+def _play(world: World, scheduler: object, job: Job) -> tuple[float, Problem | None]:
+    """Run the world to its end. Returns the mean time of a decision and, for a searcher, the largest problem."""
+    next_decision, commit, decide = world.next_decision, world.commit, scheduler.decide  # type: ignore[attr-defined]
+    control = getattr(scheduler, "control", None)
+    keeps = job.replication == 0 and hasattr(scheduler, "convergence")
+    decisions, seconds, largest = 0, 0.0, None
+    while (problem := next_decision()) is not None:
+        if type(problem) is not Problem:
+            if control:
+                world.allocate(control(problem))
+            continue
+        if keeps and (largest is None or len(problem.deadline) > len(largest.deadline)):
+            largest = problem.copy()
+        if job.problems:
+            _dump(problem, job, decisions)
+        started = perf_counter()
+        plan = decide(problem)
+        seconds += perf_counter() - started
+        decisions += 1
+        try:
+            commit(plan)
+        except RunError as error:
+            raise RunError(f"scheduler '{job.method.label}' {error}") from None
+    return 1e3 * seconds / max(decisions, 1), largest
+
+
+def _dump(problem: Problem, job: Job, number: int) -> None:
+    from vecsim.readers.problems import write_problem
+
+    if number == MAX_DUMPED:
+        raise RunError(f"--dump-problems would write more than {MAX_DUMPED:,} files for a run; shorten it")
+    assert job.problems is not None
+    write_problem(problem, job.problems / f"{number:06d}.json")
+
+
+def problems(settings: OffloadingSettings) -> Iterator[Problem]:
+    """Problems to learn from, without end: those that `priced` meets in replications that no run uses."""
+    (settings,) = with_references([settings])
+    for replication in itertools.count(1_000_000):
+        streams = Streams(settings.seed, replication)
+        world, count = World(settings, streams), 0
+        scheduler = registry.build(Method(name="priced", label="priced"), streams("scheduler"))
+        while (problem := world.next_decision()) is not None:
+            if isinstance(problem, Problem):
+                count += 1
+                yield problem.copy()
+                world.commit(scheduler.decide(problem))
+        if not count:
+            raise RunError("the scenario poses no problem to learn from: it makes no tasks")

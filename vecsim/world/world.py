@@ -1,0 +1,220 @@
+"""One replication of the offloading world on SimPy's clock."""
+
+import math
+from collections.abc import Callable, Iterator
+
+import numpy as np
+import simpy
+from numpy.typing import ArrayLike
+from simpy.core import EmptySchedule
+
+from vecsim.errors import RunError
+from vecsim.model.control import Allocation, Demand
+from vecsim.model.problem import Problem
+from vecsim.model.streams import Streams
+from vecsim.scenario.offloading import OffloadingSettings
+from vecsim.world import arrivals, bound, computers, coverage, faults, posing, stages, workload
+from vecsim.world.backhaul import Routes
+from vecsim.world.batches import Batches
+from vecsim.world.bound import Bound
+from vecsim.world.building import build_state
+from vecsim.world.content import Clips
+from vecsim.world.graphs import Graph, Graphs
+from vecsim.world.journeys import Journeys
+from vecsim.world.layout import lay_out
+from vecsim.world.reports import Neighbourhood, Slices, StaleView
+from vecsim.world.slots import Slots
+from vecsim.world.state import WHOLE, State
+from vecsim.world.stations import call_at
+
+CONTROL_DUE = -1
+
+
+class World:
+    """Runs from one decision to the next, for whoever makes them: a scheduler, or an agent in training.
+
+        while (problem := world.next_decision()) is not None:
+            world.commit(scheduler.decide(problem))
+
+    Where the band has slices, a decision may also be a `Demand`, which `allocate` answers.
+    """
+
+    def __init__(
+        self,
+        settings: OffloadingSettings,
+        streams: Streams,
+        record: Callable[[np.ndarray], None] = lambda tasks: None,
+        bounded: bool = False,
+    ) -> None:
+        """`settings` are prepared. `record` is given the TASK records of ended tasks, in blocks."""
+        self.settings, self.record, self.env = settings, record, simpy.Environment()
+        self.layout, self.clips = lay_out(settings, streams), Clips(settings)
+        self.routes = Routes(settings, self.layout)
+        self.state = state = build_state(settings, self.layout, self.routes, self.clips, streams)
+        self.bound = Bound(state) if bounded else None
+        self.outages = (
+            faults.outages(settings.faults, self.routes, state.duration_s, streams) if settings.faults else []
+        )
+        graphs = {number: Graph(kind) for number, kind in enumerate(settings.tasks.values()) if kind.graph}
+        self.slots = Slots(
+            state, max((len(after) for graph in graphs.values() for after in graph.after), default=0)
+        )
+        self.now = 0.0
+        self._due = 0  # batches
+        self._resubmitted: dict[float, list[int]] = {}
+        self._batches, self._enlist, self._commit = (
+            Batches(state),
+            state.bind(posing.enlist),
+            state.bind(posing.commit),
+        )
+        self._graphs = Graphs(self.slots, graphs, self._submit) if graphs else None
+        self._neighbourhood = Neighbourhood(state, self.layout) if settings.vehicles.v2v else None
+        self._journeys = self._start_journeys()
+        self.env.process(self._arrivals(workload.blocks(settings, self.layout, self.clips, streams)))
+        if self._journeys and settings.radio.slices:
+            self._slices = Slices(self._journeys, settings.radio.slices.period)
+            self.env.process(self._control())
+
+    def next_decision(self) -> Problem | Demand | None:
+        """Run until something must be decided. None once every task has ended and is recorded.
+
+        A problem's arrays are used again for later ones: `copy` one that is to be kept.
+        """
+        try:
+            while not self._due:
+                self.env.step()
+        except EmptySchedule:
+            self.record(self.slots.empty())
+            return None
+        if self._due == CONTROL_DUE:
+            self._due = 0
+            return self._slices.demand(self.now)
+        problem, self._plan = self._batches[self._batches.pose()]
+        problem.now = self.now
+        return problem
+
+    def commit(self, plan: ArrayLike) -> None:
+        """Carry out a plan for the problem just posed: an option or -1 for each task."""
+        self._plan[...] = plan
+        if (wrong := ~self._commit()) >= 0:
+            raise RunError(f"gave task {wrong} option {self._plan[wrong]}, which is not allowed")
+        self._due -= 1
+        if self._journeys:
+            self._journeys.take_posts(self.now)
+
+    def allocate(self, allocation: Allocation) -> None:
+        """Set the shares of the band and the priorities of the caches, until they are next set."""
+        self._slices.allocate(allocation, self.now)
+
+    def _start_journeys(self) -> Journeys | None:
+        settings, state, age_s = self.settings, self.state, self.settings.decisions.state_age
+        if not _has_events(settings):
+            return None
+        groups = computers.groups(settings, self.routes.rsus, self.layout.vehicles)
+        disciplines = [group.section.discipline for group in groups for _ in range(group.count)]
+        equal = settings.radio.sharing == "equal"
+        journeys = Journeys(self.env, self.slots, self.routes, disciplines, equal, self._submit)
+        if self._graphs:
+            journeys.step_ended = self._graphs.step_ended
+        if age_s:
+            journeys.changed = StaleView(self.env, state, age_s)
+        if self.outages:
+            faults.Breakdowns(self.env, journeys, self.outages, age_s)
+        return journeys
+
+    def _arrivals(self, blocks: Iterator[np.ndarray]) -> Iterator[simpy.Event]:
+        """Wakes when tasks are due to be decided, and hands them to their RSUs."""
+        env, interval_s, clock = self.env, self.settings.decisions.interval, 0.0
+        timeout, enlist = (
+            env.timeout,
+            self._open_round if self._journeys or self._neighbourhood else self._enlist,
+        )
+        for tasks in blocks:
+            self.record(self.slots.empty())
+            times = tasks["decided"] = workload.decision_times(tasks["created"], interval_s)
+            self.state.agenda = self.slots.fill(tasks)
+            if self.bound:
+                self.bound.add(tasks)
+            stops = (
+                np.flatnonzero(np.diff(times, append=np.inf)) + 1
+                if interval_s
+                else np.arange(1, len(times) + 1)
+            )
+            first = 0
+            for time, stop in zip(times[stops - 1].tolist(), stops.tolist(), strict=True):
+                yield timeout(time - clock)
+                self.now = clock = time
+                self._due = enlist(first, stop, time)
+                first = stop
+            clock = min(env.now, clock)  # so that rounding errors do not add up
+
+    def _open_round(self, first: int, stop: int, now: float) -> int:
+        if self._neighbourhood:
+            self._neighbourhood.refresh(now)
+        if self._graphs:
+            jobs = [
+                slot
+                for slot in self.state.agenda[first:stop].tolist()
+                if self.slots.field["status"][slot] == WHOLE
+            ]
+            self._enlist_slots([step for job in jobs for step in self._graphs.start(job)], now)
+        due = self._enlist(first, stop, now)
+        if self._journeys:
+            self._journeys.take_posts(now)
+        return due
+
+    def _enlist_slots(self, slots: list[int], now: float) -> None:
+        agenda, self.state.agenda = self.state.agenda, slots
+        self._enlist(0, len(slots), now)
+        self.state.agenda = agenda
+
+    def _submit(self, slot: int, now: float) -> None:
+        """Have a step, or a task that is tried again, decided at the next chance."""
+        time = float(workload.decision_times(np.float64(now), self.settings.decisions.interval))
+        if time not in self._resubmitted:
+            call_at(self.env, time, self._resubmit, time)
+        self._resubmitted.setdefault(time, []).append(slot)
+
+    def _resubmit(self, event: simpy.Event) -> None:
+        self.now = event.value
+        self._enlist_slots(self._resubmitted.pop(self.now), self.now)
+        self._due = self._open_round(0, 0, self.now)
+
+    def _control(self) -> Iterator[simpy.Event]:
+        """Asks for an allocation at the end of each period, for as long as tasks are made."""
+        period_s = self._slices.period_s
+        for period in range(1, math.ceil(self.state.duration_s / period_s - 1e-9) + 1):
+            yield self.env.timeout(period_s)
+            self.now, self._due = period * period_s, CONTROL_DUE
+
+
+def _has_events(settings: OffloadingSettings) -> bool:
+    """Whether the end of some stage is not yet certain when a task is placed."""
+    return bool(
+        any(group.section.discipline != "planned" for group in computers.groups(settings, 0, 0))
+        or any(kind.steps or kind.split for kind in settings.tasks.values())
+        or settings.radio.sharing == "equal"
+        or settings.radio.slices
+        or settings.backhaul.queue
+        or settings.faults
+        or settings.decisions.state_age
+    )
+
+
+def compile_kernels(settings: OffloadingSettings) -> None:
+    """Compile what a world of these settings needs, or load it from Numba's cache."""
+    state, handover = State(), settings.radio.handover
+    for kernel in (
+        posing.enlist,
+        posing.pose,
+        posing.commit,
+        coverage.locate,
+        bound.find_rsus,
+        bound.surplus,
+    ):
+        state.bind(kernel)
+    if _has_events(settings):
+        state.bind(stages.resume)
+    if handover.hysteresis or handover.interruption:
+        state.bind(coverage.trace_handovers)
+    arrivals.compile_sweep()
