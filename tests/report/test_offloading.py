@@ -52,11 +52,15 @@ def test_the_latency_curves_are_those_of_the_tasks(road):
 def test_stages_are_those_of_the_finished_tasks(road):
     (axes,) = breakdowns.stages(road).axes
     factor = measure(road, "latency_mean_s").factor
+    if axes.get_xlabel().startswith("Share"):
+        factor = 100 / mean_of_runs(road, finished(road.tasks), "latency_s")
     for stage in STAGES:
         assert bars(axes)[stage] == pytest.approx(
             factor * mean_of_runs(road, finished(road.tasks), f"{stage}_s"), rel=1e-5
         )
-    assert [text.get_text() for text in axes.texts] == [f"{s:.1%} finished" for s in road.summary["finished"]]
+    assert [text.get_text().split(", ")[1] for text in axes.texts] == [
+        f"{s:.1%} finished" for s in road.summary["finished"]
+    ]
 
 
 def test_outcomes_are_those_of_the_tasks(road):

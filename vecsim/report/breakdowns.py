@@ -12,8 +12,8 @@ from matplotlib.patches import Patch
 from vecsim.experiment.results import Results
 from vecsim.model.outcome import OUTCOMES, STAGES
 from vecsim.report import points, style
-from vecsim.report.comparison import interval_note, interval_panel, name_rows, rows_height_in
-from vecsim.report.measures import measure
+from vecsim.report.comparison import fit_scale, interval_note, interval_panel, name_rows, rows_height_in
+from vecsim.report.measures import measure, rounded
 
 MOST_ROWS = 24
 Fill = tuple[str, str]  # colour and hatch
@@ -37,10 +37,17 @@ ENERGY_FILLS = {"vehicle": ("#8fc7b5", "////"), "infrastructure": ("#35618f", ""
 def stages(results: Results) -> Figure:
     figure, groups = _groups(results, "Mean time in each stage, over the tasks that finished.")
     time = measure(results, "latency_mean_s")
+    # Beside one runaway queue the other bars would vanish, so then each is split on its own scale.
+    relative = style.is_wide(np.concatenate([time.means(rows) for _, rows in groups]))
     for axes, rows in groups:
-        _stack(axes, {stage: time.scaled(rows[f"{stage}_s"]) for stage in STAGES}, STAGE_FILLS)
-        _margin_notes(axes, [f"{share:.1%} finished" if share >= 0 else "" for share in rows["finished"]])
-    groups[-1][0].set_xlabel(time.heading)
+        totals = time.means(rows)
+        scale = np.ma.divide(100, totals).filled(0) if relative else 1
+        _stack(axes, {stage: scale * time.scaled(rows[f"{stage}_s"]) for stage in STAGES}, STAGE_FILLS)
+        latencies = [f"{rounded(total)} {time.unit}, " if total >= 0 else "" for total in totals]
+        shares = [f"{share:.1%} finished" if share >= 0 else "" for share in rows["finished"]]
+        _margin_notes(axes, [a + b for a, b in zip(latencies, shares, strict=True)])
+    axes.set_xlabel("Share of the mean latency (%)" if relative else time.heading)
+    axes.set_xlim(0, 100 if relative else None)
     _legend(figure, STAGE_FILLS)
     return figure
 
@@ -72,6 +79,7 @@ def energy(results: Results) -> Figure:
         if left is not groups[-1][0]:
             right.set_xlabel("")
     groups[-1][0].set_xlabel(total.heading)
+    fit_scale(right.xaxis, useful, pd.concat([rows for _, rows in groups]))
     _legend(figure, ENERGY_FILLS)
     return figure
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
@@ -14,7 +15,7 @@ from vecsim.experiment.results import Results
 from vecsim.report import sheets, style
 from vecsim.report.measures import BOUND, Measure
 
-BOUND_LINE: style.Paint = {"color": style.INK, "linewidth": 0.9, "linestyle": (0, (6, 2.5))}
+BOUND_LINE: style.Paint = {"color": "#a8aeb7", "linewidth": 2.6, "zorder": 1.8}  # like no method's line
 
 
 def bound_key(results: Results, shown: Sequence[Measure]) -> list[tuple[str, Artist]]:
@@ -23,7 +24,7 @@ def bound_key(results: Results, shown: Sequence[Measure]) -> list[tuple[str, Art
 
 
 def bounded(results: Results, measure: Measure) -> bool:
-    return measure.name == "utility" and BOUND in results.summary
+    return measure.name == "utility" and BOUND in results.summary and results.summary[BOUND].notna().any()
 
 
 def rows_height_in(methods: int) -> float:
@@ -32,7 +33,9 @@ def rows_height_in(methods: int) -> float:
 
 def name_rows(axes: Axes, names: Sequence[str]) -> None:
     """Make the vertical axis a list of methods, the first on top."""
-    axes.set_yticks(range(len(names)), [style.short(name, 24) for name in names])
+    axes.set_yticks(range(len(names)), [style.folded(name, 26) for name in names])
+    for label in axes.get_yticklabels():
+        label.set_linespacing(0.95)
     axes.set_ylim(len(names) - 0.4, -0.6)
     axes.tick_params(axis="y", length=0)
     axes.grid(False, axis="y")
@@ -59,6 +62,12 @@ def interval_panel(axes: Axes, results: Results, rows: pd.DataFrame, measure: Me
     axes.set_xlabel(measure.heading)
 
 
+def fit_scale(axis: Axis, measure: Measure, rows: pd.DataFrame) -> None:
+    """Turn the axis logarithmic if a cost in these rows of the summary dwarfs another."""
+    if measure.unbounded and style.is_wide(measure.means(rows)):
+        style.log_scale(axis)
+
+
 def intervals(results: Results, shown: Sequence[Measure]) -> Figure:
     """A panel for each measure, of an experiment without a sweep."""
     rows = -(-len(shown) // 4)
@@ -67,6 +76,7 @@ def intervals(results: Results, shown: Sequence[Measure]) -> Figure:
     figure, axes = style.panels(interval_note(results), rows, columns, height_in=height_in, sharey=True)
     for panel, measure in zip(axes, shown, strict=False):
         interval_panel(panel, results, results.summary, measure)
+        fit_scale(panel.xaxis, measure, results.summary)
     for unused in axes[len(shown) :]:
         unused.remove()
     style.legend(figure, bound_key(results, shown))
@@ -84,6 +94,7 @@ def contest(results: Results, measure: Measure) -> Figure:
     height_in = rows_height_in(len(results.methods))
     figure, (left, right) = style.panels(caption, 1, 2, height_in=height_in, sharey=True)
     interval_panel(left, results, results.summary, measure)
+    fit_scale(left.xaxis, measure, results.summary)
     compared = results.differences[results.differences["metric"] == measure.name]
     compared = compared.set_index(results.method).reindex(results.methods)
     looks = list(style.looks(results.methods).values())

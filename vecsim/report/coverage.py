@@ -14,8 +14,6 @@ from vecsim.report import points, style
 from vecsim.report.layout import first_layout
 
 MOST_MAPS = 6
-ROAD_BINS = 50
-AREA_BINS = 40
 COVERED = "#e3edf6"
 REACH = "#a9c3dc"
 RSU: style.Paint = {
@@ -53,25 +51,29 @@ def failures(results: Results) -> Figure | None:
     return figure
 
 
-def _binned(values: pd.Series, side_m: float) -> pd.Series:
-    """The centres, in km, of bins that hold a whole number of the table's cells, lest stripes appear."""
-    steps = np.diff(np.unique(values))
-    cell_m = steps.min() if len(steps) else side_m
-    side_m = cell_m * max(1, round(side_m / cell_m))
-    start = values.min() - cell_m / 2
-    return (start + ((values - start) // side_m + 0.5) * side_m) / 1e3
+def _edges(cells: pd.DataFrame, schedulers: int, enough: int) -> tuple[np.ndarray, np.ndarray]:
+    """Of bins along x and y, in km: the table's own squares, or two by two where they hold too few tasks."""
+    places = [cells["x_m"] / 1e3, cells["y_m"] / 1e3]
+    square = np.concatenate([np.diff(np.unique(axis)) for axis in places]).min()
+    tasks = cells.groupby(["x_m", "y_m"])["tasks"].sum().median() / schedulers
+    side = square * (1 if tasks >= enough or max(map(np.ptp, places)) < 20 * square else 2)
+    x, y = (np.arange(axis.min() - square / 2, axis.max() + side, side) for axis in places)
+    return x, y
+
+
+def _centres(edges: np.ndarray) -> np.ndarray:
+    return (edges[:-1] + edges[1:]) / 2
 
 
 def _road(results: Results, caption: str, cells: pd.DataFrame, rsus: pd.DataFrame) -> Figure:
     figure, (strip, profile) = style.panels(caption, 2, height_in=2.7, sharex=True, height_ratios=[1, 7])
     length_m = np.ptp(cells["x_m"])
-    cells = cells.assign(x_km=_binned(cells["x_m"], length_m / ROAD_BINS))
+    x_km, _ = _edges(cells, cells[results.method].nunique(), enough=200)
     looks = style.looks(results.methods)
     for name, own in cells.groupby(results.method, sort=False):
-        sums = own.groupby("x_km")[["failed", "tasks"]].sum()
-        profile.plot(sums.index, 100 * sums["failed"] / sums["tasks"], **looks[str(name)].line, gid=name)
-    ends = (cells["x_m"].min() / 1e3, cells["x_m"].max() / 1e3)
-    profile.set(xlabel="Along the road (km)", ylabel="Not on time (%)", ylim=(-2, 102), xlim=ends)
+        failed, tasks = (np.histogram(own["x_m"] / 1e3, x_km, weights=own[n])[0] for n in ("failed", "tasks"))
+        profile.plot(_centres(x_km), np.ma.divide(100 * failed, tasks), **looks[str(name)].line)
+    profile.set(xlabel="Along the road (km)", ylabel="Not on time (%)", ylim=(-2, 102), xlim=x_km[[0, -1]])
     if len(rsus):
         offset_m = rsus["y_m"] - cells["y_m"].mean()
         reach_km = np.sqrt((rsus["radius_m"] ** 2 - offset_m**2).clip(0, (2 * length_m) ** 2)) / 1e3
@@ -91,12 +93,10 @@ def _area(
     names = list(cells[results.method].unique())
     if len(names) > MOST_MAPS:
         caption += f" The first {MOST_MAPS} schedulers are shown."
+    x_km, y_km = _edges(cells, len(names), enough=10)
     names = names[:MOST_MAPS]
-    side_m = max(np.ptp(cells["x_m"]), np.ptp(cells["y_m"])) / AREA_BINS
-    cells = cells.assign(x_km=_binned(cells["x_m"], side_m), y_km=_binned(cells["y_m"], side_m))
-    x_km, y_km = _edges(cells["x_km"], side_m / 1e3), _edges(cells["y_km"], side_m / 1e3)
     extent = pd.concat([cells, rsus])[["x_m", "y_m"]].agg(["min", "max"]) / 1e3
-    extent += np.array([[-2], [2]]) * side_m / 1e3
+    extent += np.array([[-0.05], [0.05]]) * extent.diff().max(axis=None)
     width, height = extent.diff().iloc[1]
     columns = 1 if width > 3 * height else 2 if len(names) == 4 else min(len(names), 3)
     rows = -(-len(names) // columns)
@@ -115,13 +115,13 @@ def _area(
         _network(panel, rsus, links)
         own = cells[cells[results.method] == name]
         tasks, failed, uncovered = (
-            np.histogram2d(own["y_km"], own["x_km"], (y_km, x_km), weights=own[column])[0]
+            np.histogram2d(own["y_m"] / 1e3, own["x_m"] / 1e3, (y_km, x_km), weights=own[column])[0]
             for column in ("tasks", "failed", "uncovered")
         )
         shares = np.ma.divide(100 * failed, tasks)
         mesh = panel.pcolormesh(x_km, y_km, shares, cmap="flare", vmin=0, vmax=100, zorder=2)
         up, along = np.nonzero(uncovered > tasks / 2)
-        panel.plot((x_km[along] + x_km[along + 1]) / 2, (y_km[up] + y_km[up + 1]) / 2, **UNCOVERED)
+        panel.plot(_centres(x_km)[along], _centres(y_km)[up], **UNCOVERED)
         panel.set(
             title=style.short(name, 88 // columns), aspect="equal", xlim=extent["x_m"], ylim=extent["y_m"]
         )
@@ -136,12 +136,6 @@ def _area(
     entries += [("mostly out of coverage", Line2D([], [], **UNCOVERED))] if cells["uncovered"].any() else []
     style.legend(figure, entries)
     return figure
-
-
-def _edges(centres: pd.Series, side_km: float) -> np.ndarray:
-    steps = np.diff(np.unique(centres))
-    step = min(steps.min(), 2 * side_km) if len(steps) else side_km
-    return centres.min() + step * (np.arange(round(np.ptp(centres) / step) + 2) - 0.5)
 
 
 def _network(axes: Axes, rsus: pd.DataFrame, links: pd.DataFrame) -> None:

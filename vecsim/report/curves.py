@@ -1,6 +1,5 @@
 """Curves against a swept key, with bands. Further keys get panels of their own and are never averaged."""
 
-import textwrap
 from collections.abc import Sequence
 
 import numpy as np
@@ -11,7 +10,7 @@ from matplotlib.figure import Figure
 
 from vecsim.experiment.results import Results
 from vecsim.report import points, style
-from vecsim.report.comparison import BOUND_LINE, bound_key, bounded, interval_note
+from vecsim.report.comparison import BOUND_LINE, bound_key, bounded, fit_scale, interval_note
 from vecsim.report.measures import BOUND, Measure
 from vecsim.report.points import KeyAxis, Point
 
@@ -44,7 +43,8 @@ def curves(results: Results, x: KeyAxis, shown: Sequence[Measure]) -> Figure:
                 _bound(axes, x, rows)
         if not overlaid and bounded(results, measure):
             _bound(axes, x, points.at(results.summary, facet))
-    for axes, _, _ in grid:
+    for axes, measure, _ in grid:
+        fit_scale(axes.yaxis, measure, results.summary)
         _scale(axes, x)
     figure.supxlabel(style.short(x.label, 80))
     style.legend(figure, style.keys(entries) + bound_key(results, shown))
@@ -75,7 +75,7 @@ def _grid(
     )
     for place, (panel, (measure, facet)) in enumerate(zip(axes, cells, strict=False)):
         if len(facets) == 1 or place % columns == 0:
-            panel.set_ylabel(textwrap.fill(measure.heading, 36 if rows == 1 else 22))
+            panel.set_ylabel(style.folded(measure.heading, 36 if rows == 1 else 22))
         if measure is shown[0]:
             panel.set_title(facet_title(facet, columns))
     for place in range(len(cells), len(axes)):
@@ -91,7 +91,7 @@ def facet_title(facet: Point, columns: int) -> str:
     for key, value in facet.items():
         while len(f"{key} = {value}") > letters and "." in key:
             key = key.partition(".")[2]
-        lines.append(style.short(f"{key} = {value}", letters))
+        lines.append(style.folded(f"{key} = {value}", letters))
     return "\n".join(lines)
 
 
@@ -146,7 +146,7 @@ def _scale(axes: Axes, x: KeyAxis) -> None:
         style.log_scale(axes.xaxis)
     elif not x.numeric:
         ticks = points.spread(list(x.places), MOST_TICKS)
-        labels = [style.short(text, 22) for text in ticks]
+        labels = [style.folded(text, 22) for text in ticks]
         room = 75 * axes.get_position().width
         slant: style.Paint = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
         crowded = len(labels) * (max(map(len, labels)) + 1) > room * 1.3

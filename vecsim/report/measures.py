@@ -44,6 +44,11 @@ class Measure:
     def is_latency(self) -> bool:
         return self.name.startswith(_OF_FINISHED_TASKS)
 
+    @property
+    def unbounded(self) -> bool:
+        """Costs can run away, and then need a logarithmic axis. Scores and shares cannot."""
+        return self.metric.better != "higher" and self.unit != "%" and not self.name.startswith("utility")
+
     def means(self, rows: pd.DataFrame) -> np.ndarray:
         return self.scaled(rows[self.name])
 
@@ -101,6 +106,12 @@ def decimals(means: np.ndarray, margins: np.ndarray, digits: int = 3) -> int:
     widths = margins[margins > 0]
     wanted = -math.floor(math.log10(np.median(widths) / 2)) if widths.size else 0
     return min(max(0, digits - 1 - lead, min(wanted, digits + 1 - lead)), 9)
+
+
+def rounded(mean: float, margin: float = math.nan, *, signed: bool = False) -> str:
+    """One value on its own, with its interval if it has one."""
+    places = decimals(np.array([mean]), np.array([margin]), 2 if signed else 3)
+    return number(mean, places, signed=signed) + (f" ± {number(margin, places)}" if margin >= 0 else "")
 
 
 def number(value: float, places: int, *, signed: bool = False) -> str:

@@ -11,7 +11,7 @@ from matplotlib.lines import Line2D
 
 from vecsim.experiment.results import Results
 from vecsim.report import breakdowns, coverage, points, servers, style
-from vecsim.report.comparison import interval_note, interval_panel
+from vecsim.report.comparison import fit_scale, interval_note, interval_panel
 from vecsim.report.curves import facet_title
 from vecsim.report.measures import Measure, measure
 
@@ -99,46 +99,52 @@ def _cumulative(bins: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
 
 
 def front(results: Results) -> Figure | None:
-    if len(results.summary) < 2:
-        return None
     caption = "Energy against latency and, beside it, against the share of tasks that finished. "
-    if results.swept:
-        key = points.main_axis(results).key
-        facet = points.across(results, key)[0]
-        rows = points.at(results.summary, facet)
-        rows = rows.iloc[np.argsort(points.axis(results, key).place(rows[key]), kind="stable")]
-        where = f", at {points.describe(facet)}" if facet else ""
-        caption += (
-            f"Each line follows {key} from {rows[key].iloc[0]} (hollow) to {rows[key].iloc[-1]}{where}. "
-        )
+    key = points.main_axis(results) if results.swept else None
+    traced = key is not None and key.numeric
+    if key and traced:
+        point = points.across(results, key.key)[0]
+        rows = points.at(results.summary, point)
+        rows = rows.iloc[np.argsort(key.place(rows[key.key]), kind="stable")]
+        first, last = rows[key.key].iloc[[0, -1]]
+        caption += f"Each line follows {key.key} from {first} (hollow) to {last}. "
     else:
-        rows = results.summary
-        caption += "The front joins the schedulers that no other beats on both axes. "
+        point = points.every(results)[0]
+        rows = points.at(results.summary, point)
+        caption += f"The front joins the schedulers that no other beats on both axes.{points.note(results)} "
+    if len(rows) < 2:
+        return None
     figure, axes = style.panels(caption + interval_note(results), 1, 2, height_in=2.7, sharex=True)
     looks, energy = style.looks(results.methods), measure(results, "energy_j")
     for panel, name in zip(axes, ("latency_mean_s", "finished"), strict=True):
         other = measure(results, name)
+        # Methods that coincide are drawn from large to small, so that none is hidden.
+        above = rows.groupby([energy.name, other.name]).cumcount(ascending=False).fillna(0).clip(upper=3)
         for label, own in rows.groupby(results.method, sort=False):
-            _trace(panel, looks[str(label)], energy, other, own)
-        if not results.swept:
+            _trace(panel, looks[str(label)], energy, other, own, 6.5 + 3.5 * above[own.index].min())
+        if not traced:
             x, y = energy.means(rows), other.means(rows)
             best = undominated(x, y if other.is_latency else -y)
             panel.plot(x[best], y[best], **FRONT_LINE, gid="front")
         panel.set(xlabel=energy.heading, ylabel=other.heading)
         panel.margins(0.08)
-    extra = [] if results.swept else [("front", Line2D([], [], **FRONT_LINE))]
+        fit_scale(panel.yaxis, other, rows)
+    axes[0].set_title(facet_title(point, 2))
+    extra = [] if traced else [("front", Line2D([], [], **FRONT_LINE))]
     style.legend(figure, [*style.keys(looks), *extra])
     return figure
 
 
-def _trace(axes: Axes, look: style.Look, across: Measure, up: Measure, rows: pd.DataFrame) -> None:
+def _trace(
+    axes: Axes, look: style.Look, across: Measure, up: Measure, rows: pd.DataFrame, size: float
+) -> None:
     x, y, dx, dy = across.means(rows), up.means(rows), across.margins(rows), up.margins(rows)
     every = slice(None, None, -(-len(rows) // 16))
     axes.hlines(y[every], (x - dx)[every], (x + dx)[every], look.colour, linewidth=0.8, alpha=0.6)
     axes.vlines(x[every], (y - dy)[every], (y + dy)[every], look.colour, linewidth=0.8, alpha=0.6)
-    axes.plot(x, y, **look.marked, markersize=7, markevery=every, gid="mean")
+    axes.plot(x, y, **look.marked, markersize=size, markevery=every, gid="mean")
     if len(rows) > 1:
-        axes.plot(x[0], y[0], marker=look.marker, color=look.colour, markerfacecolor="white", markersize=6.5)
+        axes.plot(x[0], y[0], marker=look.marker, color=look.colour, markerfacecolor="white", markersize=size)
 
 
 def undominated(x: np.ndarray, y: np.ndarray) -> list[int]:

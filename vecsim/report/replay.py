@@ -49,7 +49,10 @@ def _vehicles(tracks: pd.DataFrame, frames: np.ndarray) -> list[list[int]]:
         return [[] for _ in frames]
     times = tracks["time_s"].to_numpy()
     rows = np.column_stack([pd.factorize(tracks["vehicle"])[0], tracks[["x_m", "y_m"]].round()]).astype(int)
-    return [rows[times == time].ravel().tolist() for time in frames]
+    # A fine timeline has more moments than the tracks, so a frame takes the first sample that falls in it.
+    frame = np.searchsorted(frames, times, side="right") - 1
+    first = times == tracks["time_s"].groupby(frame).transform("min").to_numpy()
+    return [rows[first & (frame == each)].ravel().tolist() for each in range(len(frames))]
 
 
 def _outages(outages: pd.DataFrame, last_s: float) -> list[list[Any]]:

@@ -10,7 +10,7 @@ from vecsim.experiment.results import Results
 from vecsim.report import points, style
 from vecsim.report.comparison import name_rows
 
-TIME_BINS = 60
+TIME_BINS = 40
 MOST_NAMED = 16
 
 
@@ -20,8 +20,8 @@ def utilisation(results: Results) -> Figure | None:
     if servers.empty or timeline.empty:
         return None
     caption = (
-        "Top: each server's utilisation, the mean over replications. Bottom: the mean over servers, and the "
-        f"tasks waiting at all of them, through the first replication.{points.note(results)}"
+        "Top: each server's utilisation, the mean over replications. Bottom: that of all edge lanes, and the "
+        f"tasks waiting at all servers, through the first replication.{points.note(results)}"
     )
     top_in = 0.2 + 0.21 * len(results.methods)
     figure, _ = style.panels(caption, height_in=top_in + 2.7)
@@ -31,11 +31,17 @@ def utilisation(results: Results) -> Figure | None:
     top.set_title(style.short(points.describe(point), 80))
     looks = style.looks(results.methods)
     for name, own in timeline.groupby(results.method, sort=False):
-        moments = own.groupby("time_s").agg({"utilisation": "mean", "queue": "sum"}).reset_index()
+        edge = servers[(servers[results.method] == name) & (servers["replication"] == 0)].dropna(subset="x_m")
+        weights = own["server"].map(edge.set_index("server")["lanes"] / edge["lanes"].sum()).fillna(0)
+        weighted = own.assign(utilisation=own["utilisation"] * weights)
+        moments = weighted.groupby("time_s")[["utilisation", "queue"]].sum().reset_index()
         smooth = moments.groupby(moments.index // -(-len(moments) // TIME_BINS)).mean()
         busy.plot(smooth["time_s"], 100 * smooth["utilisation"], **looks[str(name)].line, linewidth=1.1)
         waiting.plot(smooth["time_s"], smooth["queue"], **looks[str(name)].line, linewidth=1.1)
     busy.set(xlabel="Time (s)", ylabel="Utilisation (%)", ylim=(0, None), xmargin=0)
+    if style.is_wide(np.array([1 + np.mean(line.get_ydata()) for line in waiting.lines])):
+        waiting.set_yscale("symlog", linthresh=1, linscale=0.5)
+        waiting.yaxis.set_major_formatter("{x:,.0f}")
     waiting.set(xlabel="Time (s)", ylabel="Tasks waiting", ylim=(0, None), xmargin=0)
     style.legend(figure, style.keys(looks, marked=False))
     return figure
@@ -43,7 +49,7 @@ def utilisation(results: Results) -> Figure | None:
 
 def _by_server(axes: Axes, results: Results, servers: pd.DataFrame) -> None:
     means = 100 * servers.pivot_table("utilisation", results.method, "server", sort=False).sort_index(axis=1)
-    image = axes.imshow(means, cmap="mako_r", vmin=0, vmax=100, aspect="auto", interpolation="nearest")
+    image = axes.imshow(means, cmap="Blues", vmin=0, vmax=100, aspect="auto", interpolation="nearest")
     name_rows(axes, list(means.index))
     axes.set(ylim=(len(means) - 0.5, -0.5), xlabel="Server", frame_on=False)
     axes.grid(False)
@@ -57,7 +63,7 @@ def _by_server(axes: Axes, results: Results, servers: pd.DataFrame) -> None:
     )
     axes.tick_params(length=0)
     for (row, column), value in np.ma.ndenumerate(np.ma.masked_invalid(means.to_numpy())):
-        colour = "white" if value > 40 else style.INK
+        colour = "white" if value > 55 else style.INK
         axes.text(
             column, row, f"{value:.0f}%", ha="center", va="center", color=colour, size=7, in_layout=False
         )

@@ -161,11 +161,16 @@ def _names(results: Results, rows: pd.DataFrame) -> list[Column]:
 
 
 def _cells(means: np.ndarray, margins: np.ndarray, *, signed: bool = False) -> list[Cell]:
-    places = decimals(means, margins, 2 if signed else 3)
-    return [
-        Cell(number(mean, places, signed=signed), mean, margin, number(margin, places) if margin >= 0 else "")
-        for mean, margin in zip(means.tolist(), margins.tolist(), strict=True)
-    ]
+    digits = 2 if signed else 3
+    usual = decimals(means, margins, digits)
+    cells = []
+    for mean, margin in zip(means.tolist(), margins.tolist(), strict=True):
+        places = usual
+        if abs(mean) * 10**usual >= 1e4:  # far above the rest of its column, it would get digits of noise
+            places = min(usual, decimals(np.array([mean]), np.array([margin]), digits))
+        interval = number(margin, places) if margin >= 0 else ""
+        cells.append(Cell(number(mean, places, signed=signed), mean, margin, interval))
+    return cells
 
 
 def printable(text: str) -> str:

@@ -4,6 +4,7 @@ Colour never carries meaning alone, so figures survive grey print and colour bli
 and saved inside `theme()`, and never through pyplot: no display is needed and no setting outlives them.
 """
 
+import textwrap
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -11,12 +12,14 @@ from itertools import count
 from typing import Any
 
 import matplotlib
+import numpy as np
 import seaborn as sns
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
 from matplotlib.lines import Line2D
 from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator
 
@@ -33,9 +36,10 @@ COLOURS = (
     "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#4d4d4d", "#d55e00", "#56b4e9", "#332288",
     "#999933", "#882255", "#44aa99", "#8c6d31", "#aa4499", "#117733", "#ee6677", "#999999",
 )  # fmt: skip
-MARKERS = ("o", "s", "^", "D", "v", "P", "X", "*", "<", ">", "p", "d", "h", "H", "8")
+MARKERS = ("o", "s", "^", "D", "v", "P", "X", "p", "<", ">", "d", "h", "*", "H", "8")
 DASHES = ((), (4, 1.5), (1, 1.2), (5, 1.2, 1, 1.2), (8, 2), (2.2, 1.2), (4, 1.2, 1, 1.2, 1, 1.2))
 HATCHES = ("", "////", "....", "\\\\\\\\", "xxxx", "----", "||||", "++", "oo", "//", "**")
+_CJK_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "Microsoft YaHei", "Hiragino Sans GB")
 _PLACES = {
     "mcts": 0, "q-learning": 1, "annealing": 2, "greedy": 3, "nearest": 4, "priced": 5, "mcts-plain": 6,
     "earliest-finish": 7, "local": 8, "exact": 9, "cloud": 10, "round-robin": 11, "dqn": 12, "ddpg": 13,
@@ -97,8 +101,10 @@ def _look(place: int) -> Look:
 @contextmanager
 def theme() -> Iterator[None]:
     """Draw and save inside this. Text is never read as mathematics, so a user's `$` stays a dollar sign."""
+    installed = set(fontManager.get_font_names())
+    fonts = ["DejaVu Sans", *(name for name in _CJK_FONTS if name in installed)]
     settings: Any = sns.axes_style("ticks") | sns.plotting_context("paper") | {
-        "font.family": "DejaVu Sans", "font.size": 8, "axes.labelsize": 8.5, "axes.titlesize": 8.5,
+        "font.family": fonts, "font.size": 8, "axes.labelsize": 8.5, "axes.titlesize": 8.5,
         "xtick.labelsize": 8, "ytick.labelsize": 8, "legend.fontsize": 8, "legend.title_fontsize": 8,
         "figure.labelsize": 8.5, "text.parse_math": False, "text.usetex": False, "text.color": INK,
         "axes.labelcolor": INK, "axes.edgecolor": MUTED, "axes.linewidth": 0.7, "axes.titlelocation": "left",
@@ -163,17 +169,30 @@ def legend(figure: Figure, entries: Sequence[tuple[str, Artist]]) -> None:
         text.set_text(label)
 
 
-def short(label: object, most: int = 36) -> str:
+def short(label: object, most: int = 60) -> str:
     """A label on one line, cut in the middle if it would crowd out the plot."""
     text = " ".join(str(label).split())
     half = (most - 1) // 2
     return text if len(text) <= most else f"{text[:half]}\N{HORIZONTAL ELLIPSIS}{text[-half:]}"
 
 
+def folded(label: object, letters: int) -> str:
+    """A label on about two lines of so many letters."""
+    return textwrap.fill(short(label, 2 * letters), letters)
+
+
+def is_wide(values: np.ndarray) -> bool:
+    """Whether the largest value, such as an overloaded queue's latency, would flatten the rest."""
+    finite = values[np.isfinite(values)]
+    return bool(finite.size and 0 < 12 * finite.min() < finite.max())
+
+
 def log_scale(axis: Axis) -> None:
     """Make `axes.xaxis` or `axes.yaxis` logarithmic, with plain numbers. Call it after plotting."""
     axis.axes.set(**{"xscale" if axis is axis.axes.xaxis else "yscale": "log"})
     low, high = sorted(axis.get_view_interval())
-    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if high < 150 * low else (1,), numticks=8))
+    axis.set_major_locator(
+        LogLocator(subs=(1, 2, 5) if high < 20 * low else (1, 3) if high < 100 * low else (1,), numticks=8)
+    )
     axis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:,.10g}"))
     axis.set_minor_locator(NullLocator())

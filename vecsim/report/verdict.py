@@ -10,7 +10,7 @@ import pandas as pd
 from vecsim.experiment.results import Results
 from vecsim.experiment.statistics import NO_DIFFERENCE, TOO_FEW
 from vecsim.report import points, sheets
-from vecsim.report.measures import BOUND, Measure, decimals, measure, number
+from vecsim.report.measures import BOUND, Measure, measure, rounded
 
 
 @dataclass(frozen=True)
@@ -89,19 +89,14 @@ def _best(deciding: Measure, rows: pd.DataFrame) -> pd.DataFrame:
 
 def _figure(deciding: Measure, rows: pd.DataFrame) -> str:
     """The first row's mean, with its interval and unit."""
-    mean, margin = deciding.means(rows)[:1], deciding.margins(rows)[:1]
-    places = decimals(mean, margin)
-    interval = f" ± {number(margin[0], places)}" if margin[0] >= 0 else ""
-    return f"{number(mean[0], places)}{interval} {deciding.unit}".rstrip()
+    return f"{rounded(deciding.means(rows)[0], deciding.margins(rows)[0])} {deciding.unit}".rstrip()
 
 
 def _finding(deciding: Measure, row: pd.DataFrame) -> str:
-    difference, margin = deciding.scaled(row["difference"]), sheets.margins(deciding, row)
-    places = decimals(difference, margin, 2)
-    size = number(difference[0], places, signed=True)
-    if margin[0] >= 0:
-        size += f" ± {number(margin[0], places)}"
-    size = f"{size} {deciding.unit}".rstrip()
+    (difference,), (margin,) = deciding.scaled(row["difference"]), sheets.margins(deciding, row)
+    if difference == margin == 0:
+        return f"{NO_DIFFERENCE}, equal in every replication"
+    size = f"{rounded(difference, margin, signed=True)} {deciding.unit}".rstrip()
     if np.isfinite(relative := row["relative"].iloc[0]):
         size += f" ({relative:+z.1%})"
     word = row["verdict"].iloc[0]
