@@ -1,0 +1,36 @@
+"""What a forecaster is: a function that fits plain arrays, and one that makes a predictor of them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from vecsim.forecast.series import Series
+from vecsim.model.arrays import Floats, Ints, Table
+
+Predictor = Callable[[Series, Ints, int], Floats]
+"""The forecasts made at some origins, which are real readings, for the reading `lead` steps after each."""
+Progress = Callable[[float], None]
+UNSAVED = Path("a model in memory")
+
+
+@dataclass(frozen=True)
+class Fitted:
+    arrays: dict[str, NDArray[Any]] = field(default_factory=dict)
+    choices: dict[str, float | str] = field(default_factory=dict)  # what validation decided
+    look_back: int = 0  # steps before an origin that a forecast reads
+    extras: tuple[str, ...] = ()  # other columns that it reads
+    facts: dict[str, Any] = field(default_factory=dict)
+    tables: dict[str, Table] = field(default_factory=dict)  # for figures; not saved
+    warnings: tuple[str, ...] = ()
+
+
+def sample_table(real: Sequence[NDArray[Any]], generated: Sequence[NDArray[Any]]) -> Table:
+    """Some samples of each pool, given as the last change of each and the change that follows it."""
+    pools = [np.array(pool)[:, :: max(1, len(pool[0]) // 1000)][:, :1000] for pool in (real, generated)]
+    last, following = np.concatenate(pools, axis=1)
+    source = np.repeat(["real", "generated"], [pool.shape[1] for pool in pools])
+    return {"source": source, "last_change": last, "next_change": following}

@@ -1,0 +1,43 @@
+"""Prediction intervals: calibrated on validation, then kept on target by the misses seen since.
+
+Validation gives a half-width for each lead and hour of the day (split conformal prediction). A season later
+the errors may be twice as large, so a factor on that width rises with each miss and sinks with each hit. It
+only ever knows of readings up to the origin.
+"""
+
+import math
+
+import numpy as np
+
+from vecsim.model.arrays import Floats, Ints
+
+PRIOR = 20  # an hour's mean error counts as much as the overall mean once it rests on so many errors
+RATE = 0.05
+LARGEST_FACTOR = 30.0
+
+
+def half_widths(errors: Floats, hours: Ints, level: float) -> Floats:
+    """For each hour of the day, from absolute errors on validation and the hours of their targets."""
+    overall = errors.mean()
+    if not overall:
+        return np.zeros(24)
+    typical = (np.bincount(hours, errors, 24) + PRIOR * overall) / (np.bincount(hours, minlength=24) + PRIOR)
+    rank = min(math.ceil((len(errors) + 1) * level), len(errors))
+    return typical * np.sort(errors / typical[hours])[rank - 1]
+
+
+def factors(origins: Ints, lead: int, errors: Floats, widths: Floats, level: float) -> Floats:
+    """The factor on the width at each origin. An error is NaN where the target has no reading."""
+    # A miss is known `lead` steps late, and its neighbours' misses come with it: a full rate would swing.
+    rate, bound = RATE / math.sqrt(lead), math.log(LARGEST_FACTOR)
+    times, errors_at, widths_at = origins.tolist(), errors.tolist(), widths.tolist()
+    found: list[float] = []
+    log_factor, seen = 0.0, 0
+    for now in times:
+        while times[seen] + lead <= now:
+            if not math.isnan(errors_at[seen]):
+                missed = errors_at[seen] > widths_at[seen] * found[seen]
+                log_factor = min(max(log_factor + rate * (missed - (1 - level)), -bound), bound)
+            seen += 1
+        found.append(math.exp(log_factor))
+    return np.array(found)
