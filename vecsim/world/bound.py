@@ -14,10 +14,12 @@ from vecsim.model.problem import SLACK_S
 from vecsim.model.utility import utility
 from vecsim.world.coverage import position, serving
 from vecsim.world.stages import cycles_on
-from vecsim.world.state import WHOLE, Row, State
+from vecsim.world.state import PRICE, WHOLE, Row, State
 
-FIRST_STEPS, LATER_STEPS = 60, 2
-SAMPLE_TASKS = 2048
+SAMPLE_TASKS = 1024  # of a block, or so many for each server if that is more
+SAMPLE_TASKS_A_SERVER = 20
+FIRST_STEPS = np.geomspace(0.2, 0.002, 40)  # how far one task moves a price, as a share of its utility
+LATER_STEPS = FIRST_STEPS[-1:]
 
 
 class Bound:
@@ -25,47 +27,38 @@ class Bound:
 
     def __init__(self, state: State) -> None:
         self.state, self.total = state, 0.0
-        self.lanes = state.computers["lanes"][: len(state.periods)]
-        state.prices, state.demand_s = np.zeros(len(self.lanes)), np.zeros(len(self.lanes))
-        self.steps, self.signs = np.zeros(0), np.zeros(len(self.lanes))
+        self.servers = state.computers[: len(state.periods)]
+        self.lanes = self.servers["lanes"]
+        state.prices = np.zeros(len(self.lanes), PRICE)
         self.charged: list[tuple[float, np.ndarray]] = []  # until when earlier blocks' prices stand
         self._find_rsus, self._surplus = state.bind(find_rsus), state.bind(surplus)
 
     def add(self, tasks: np.ndarray) -> None:
         """Count in the block on the agenda, whose records are `tasks` with their decision times."""
-        state, first = self.state, int(np.searchsorted(tasks["created"], self.state.warmup_s))
+        prices, first = self.state.prices, int(np.searchsorted(tasks["created"], self.state.warmup_s))
         stop, deadlines = len(tasks), tasks["deadline"][first:]
         if first == stop:
             return
         self._find_rsus(first, stop)
         start_s, timed = tasks["decided"][first], deadlines[np.isfinite(deadlines)]
-        end_s = max(start_s, timed.max(initial=start_s) + SLACK_S)
+        end_s = timed.max(initial=start_s) + SLACK_S
         if len(timed):
-            self._fit(first, stop, self.lanes * (end_s - start_s + SLACK_S))
-        self.total += self._surplus(first, stop, 1) + self._charge(start_s, end_s, state.prices.copy())
+            prices["supply_s"] = self.lanes * (end_s - start_s) / (stop - first)
+            self._fit(first, stop, tasks["cycles"][first:].mean())
+        self.total += self._surplus(first, stop, 1, 0.0) + self._charge(
+            start_s, end_s, prices["price"].copy()
+        )
 
-    def _fit(self, first: int, stop: int, capacity_s: np.ndarray) -> None:
-        """Raise the price of a server that is asked for more than it has, with steps that adapt (Rprop)."""
-        state, fresh = self.state, not len(self.steps)
-        stride = max(1, (stop - first) // max(SAMPLE_TASKS, 20 * len(self.lanes)))
-        if fresh:
-            worth = self._surplus(first, stop, stride)
-            self.steps = np.full(len(self.lanes), 0.2 * worth / max(state.demand_s.sum(), SLACK_S))
-        best, best_prices = math.inf, state.prices.copy()
-        for _ in range(FIRST_STEPS if fresh else LATER_STEPS):
-            dual = stride * self._surplus(first, stop, stride) + state.prices @ capacity_s
-            if dual < best:
-                best, best_prices = dual, state.prices.copy()
-            excess = np.clip(stride * state.demand_s / capacity_s - 1, -1, 1)
-            excess[(excess < 0) & (state.prices == 0)] = 0
-            if not excess.any():
-                break
-            agreement = np.sign(excess) * self.signs
-            self.steps *= np.where(agreement > 0, 1.2, np.where(agreement < 0, 0.6, 1.0))
-            self.signs = np.sign(excess)
-            state.prices[:] = np.maximum(0, state.prices + self.steps * self.signs)
-        if fresh:
-            state.prices[:] = best_prices
+    def _fit(self, first: int, stop: int, cycles: float) -> None:
+        """Stochastic descent on the dual: each task raises the price of its server, and all prices sink."""
+        prices, fresh = self.state.prices, not self.state.prices["gain"].any()
+        stride = max(1, (stop - first) // max(SAMPLE_TASKS, SAMPLE_TASKS_A_SERVER * len(prices)))
+        if fresh and cycles > 0:
+            mean_utility = self._surplus(first, stop, 1, 0.0) / (stop - first)
+            prices["gain"] = mean_utility * (self.servers["lane_hz"] / cycles) ** 2
+        for turn, step in enumerate(FIRST_STEPS if fresh else LATER_STEPS):
+            for _ in range(1 + SAMPLE_TASKS // 4 // (stop - first)):  # a few tasks need several looks each
+                self._surplus(first + turn % stride, stop, stride, step)
 
     def _charge(self, start_s: float, end_s: float, prices: np.ndarray) -> float:
         """What these prices add to the worth of the servers' seconds. Where blocks overlap, the higher stands."""
@@ -90,13 +83,16 @@ def find_rsus(w: State, first: int, stop: int) -> None:
         task.rsu = serving(w, np.int64(task.trip), x, y, task.decided)[0]
 
 
-def surplus(w: State, first: int, stop: int, stride: int) -> float:
-    """The sum over tasks of the best utility less price, if each were alone. Fills in `w.demand_s`."""
-    for server in range(len(w.demand_s)):
-        w.demand_s[server] = 0.0
-    total = 0.0
+def surplus(w: State, first: int, stop: int, stride: int, step: float) -> float:
+    """The sum over tasks of the best utility less price, if each were alone. A step moves the prices."""
+    total, unpaid = 0.0, 0
     for k in range(first, stop, stride):
         task = w.tasks[w.agenda[k]]
+        unpaid += 1
+        if step > 0 and 8 * unpaid >= len(w.prices):
+            for each in w.prices:
+                each.price = max(0.0, each.price - step * each.gain * each.supply_s * unpaid)
+            unpaid = 0
         if task.status == WHOLE:
             total += _best_in_steps(w, task)
             continue
@@ -104,7 +100,7 @@ def surplus(w: State, first: int, stop: int, stride: int) -> float:
         choices = len(w.prices) if w.any_server else w.reach.shape[1] if task.rsu >= 0 else 0
         for choice in range(choices):
             server = choice if w.any_server else np.int64(w.reach[task.rsu, choice])
-            price = w.prices[server] if task.deadline < math.inf else 0.0
+            price = w.prices[server].price if task.deadline < math.inf else 0.0
             net, seconds = _best_speed(w, task, w.computers[server], price, task.size / w.best_rate_bps)
             if net > best:
                 best, chosen, chosen_s = net, server, seconds
@@ -114,7 +110,7 @@ def surplus(w: State, first: int, stop: int, stride: int) -> float:
                 best, chosen = net, -1
         total += best
         if chosen >= 0 and task.deadline < math.inf:
-            w.demand_s[chosen] += chosen_s
+            w.prices[chosen].price += step * w.prices[chosen].gain * chosen_s
     return total
 
 

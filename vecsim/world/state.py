@@ -61,6 +61,7 @@ SERVICE = _record("bits fetch_s", "kind")
 HOLDING = _record("ready last_use uses", "")
 INPUT = _record("bits", "node")
 PERIOD = _record("busy_s waiting_s energy_j tasks", "")
+PRICE = _record("price gain supply_s", "")  # of a second, how fast that moves, and its seconds a task
 POST = _record("time", "stage slot")
 
 Floats = Annotated[np.ndarray, Of(np.float64)]
@@ -163,8 +164,7 @@ class State(Struct):
     posted: int
 
     # The bound on utility
-    prices: Floats  # [server]
-    demand_s: Floats
+    prices: Annotated[np.ndarray, Of(PRICE)]  # [server]
     best_rate_bps: float
     best_vehicles: Annotated[np.ndarray, Of(COMPUTER)]  # no vehicle's computer is better than all of these
     least_j_per_cycle: float

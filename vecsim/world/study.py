@@ -26,10 +26,10 @@ METRICS = (
     Metric("utility", "Utility", better="higher"),
     Metric("on_time", "On time", "share", "higher"),
     Metric("latency_mean_s", "Mean latency", "s", "lower"),
-    Metric("energy_j", "Energy a task", "J", "lower"),
+    Metric("energy_j", "Energy per task", "J", "lower"),
     Metric("finished", "Finished", "share", "higher"),
-    Metric("latency_p95_s", "95th percentile", "s", "lower"),
-    Metric("energy_per_on_time_j", "Energy a task on time", "J", "lower"),
+    Metric("latency_p95_s", "p95 latency", "s", "lower"),
+    Metric("energy_per_on_time_j", "Energy per on-time task", "J", "lower"),
     Metric("accuracy", "Accuracy", "share", "higher"),
     Metric("decision_ms", "Decision time", "ms", "lower"),
 )
@@ -82,7 +82,7 @@ def warm_up(job: Job) -> None:
     if isinstance(job.settings.vehicles.mobility, Trace):
         mobility.trace(job.settings.vehicles.mobility)
     if (job.method.name, job.method.file) not in _WARM:
-        getattr(registry.build(job.method, job.streams("scheduler")), "warm_up", lambda: None)()
+        registry.build(job.method, job.streams("scheduler")).warm_up()
         compile_kernels(job.settings)
         _WARM.add((job.method.name, job.method.file))
 
