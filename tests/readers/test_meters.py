@@ -57,6 +57,10 @@ def test_a_logger_that_is_a_little_late(write):
     assert (meter.step_s, str(meter.times[0]), len(meter.times)) == (900, "2024-01-31T00:00:00", 5)
 
 
+def test_daily_readings_in_a_column_called_time(write):
+    assert read_meter(write("time,load\n2024-01-01,0.5\n2024-01-02,1\n")).step_s == 86400
+
+
 def test_a_row_for_each_day(write):
     clocks = [f"{(k // 2) % 24}:{k % 2 * 30:02}" for k in range(1, 49)]
     days = [

@@ -22,6 +22,7 @@ SAVED = {
     "old Mac": CLEAN.replace("\n", "\r"),
     "title": "Sites, as of spring\n\n" + CLEAN,
     "details": "sep=,\n# Exported: 2024-01-31\nAccount,12345\n" + CLEAN,
+    "details from a spreadsheet": "Account,12345,\n,,\n" + CLEAN,
     "group names": "Where,Values,\n" + CLEAN,
     "commented header": "# " + CLEAN,
     "code fence": f"```csv\n{CLEAN}```\n",

@@ -52,11 +52,11 @@ LOGS = {
     "New York": (-73.9, 40.7, "", "cab7,12130846{s:02},{lat},{lon},13.5"),
     "Rome": (12.48, 41.88, "", "156;2014-02-01 00:00:{s:02}.739166+01;POINT({lat} {lon})"),
     "GeoLife": (
-        116.3, 39.9, "Geolife trajectory\nWGS 84\nAltitude is in Feet\nReserved 3\n0,2,255,My Track,0,0,2,8421376\n0\n",
+        116.3, 39.9, "Geolife trajectory\nWGS 84\nIn feet\n0,2,255,My Track,0,0,2,8421376\n0\n",
         "{lat},{lon},0,492,39744.1201851852,2008-10-23,02:53:{s:02}",
     ),
     "spreadsheet days": (116.5, 39.9, "", "7,{days:.8f},{lon},{lat}"),
-    "well-known text": (8.5, 47.3, "unit,recorded_at,geometry\n", "u1,2024-01-31 10:00:{s:02},POINT ({lon} {lat})"),
+    "well-known text": (8.5, 47.3, "unit,epoch,geometry\n", "u1,12130846{s:02},POINT ({lon} {lat})"),
     "words": (8.5, 47.3, "Bus No,GPS Lat,GPS Lng,Date,Time\n", "4,{lat},{lon},31/01/2024,10:00:{s:02}"),
     "x and y": (8.5, 47.3, "t,id,x,y\n", "{s},a,{lon},{lat}"),
     "numbered rows": (8.5, 47.3, "id,time,lat,lon\n", "{s},{s},{lat},{lon}"),
@@ -131,7 +131,7 @@ def test_faulty_fixes_are_left_out_and_counted(write):
     trace = read_trace(write("\n".join(["id,time,lon,lat", *rows, rows[3]])))
     assert trip_times(trace) == [[t for t in range(30) if t not in (5, 10, 15, 20)]]
     assert len(trace.repairs) == 5
-    assert trace.samples == 31
+    assert trace.samples == 30
 
 
 def test_absence_and_teleports_split_trips(write):

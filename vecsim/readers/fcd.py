@@ -70,4 +70,6 @@ def parse_fcd(path: Location) -> Samples:
     parser.StartElementHandler = start
     parser.EndElementHandler = lambda _: times.pop()
     parse_xml(path, MAX_BYTES, parser)
-    return Samples(list(numbers), *map(np.asarray, (vehicle, time_s, x, y)), stepped=True)
+    return Samples(
+        list(numbers), np.asarray(vehicle), np.asarray(time_s), np.asarray(x), np.asarray(y), stepped=True
+    )

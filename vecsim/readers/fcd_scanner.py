@@ -22,6 +22,8 @@ _LT, _GT, _SLASH, _BANG, _QUERY, _DASH, _EQUALS, _QUOTE, _APOSTROPHE, _SPACE = b
 _AMPERSAND, _COLON, _POINT, _ZERO, _NINE, _X, _Y = b"&:.09xy"
 _VEHICLE, _TIMESTEP, _ID, _TIME = (int.from_bytes(name) for name in (b"vehicle", b"timestep", b"id", b"time"))
 _LONG_NAME = 1 << 62
+# Nothing here allocates, and counting references to the arrays at every call would double the time.
+_compiled = njit(cache=True, _nrt=False)  # type: ignore[call-overload]
 
 
 def scan_fcd(path: Location, limit: int) -> Samples | None:
@@ -33,7 +35,7 @@ def scan_fcd(path: Location, limit: int) -> Samples | None:
         np.zeros(1 << 26, np.uint8),
     )
     found = np.empty((4, _CHUNK // 8))  # vehicle, time, x and y; a sample takes more than 16 bytes
-    columns = array("i"), array("d"), array("d"), array("d")
+    columns = [array(kind) for kind in "iddd"]
     with open_bytes(path, limit) as stream:
         text = stream.read(_CHUNK).removeprefix(b"\xef\xbb\xbf")
         if re.match(rb"""<\?xml[^>]*encoding\s*=\s*["'](?!(?i:utf-8)["'])""", text):
@@ -55,10 +57,11 @@ def scan_fcd(path: Location, limit: int) -> Samples | None:
         names = letters[: name_ends[counters[_VEHICLES]]].tobytes().decode().split("\0")[:-1]
     except UnicodeDecodeError:
         return None
-    return Samples(names, *map(np.asarray, columns), stepped=True)
+    vehicle, time_s, x, y = map(np.asarray, columns)
+    return Samples(names, vehicle, time_s, x, y, stepped=True)
 
 
-@njit(cache=True)
+@_compiled
 def _scan(
     text: np.ndarray,
     counters: np.ndarray,
@@ -148,12 +151,12 @@ def _scan(
             open_tags[depth + 1] = tag
 
 
-@njit(cache=True)
+@_compiled
 def _at(text: np.ndarray, i: int) -> int:
     return text[np.uint64(i)]  # an unsigned index spares the test for a negative one
 
 
-@njit(cache=True)
+@_compiled
 def _skip_remark(text: np.ndarray, i: int) -> int:
     """The place after the comment or processing instruction at i, or beyond the text if it goes on."""
     comment = _at(text, i + 1) == _BANG
@@ -164,7 +167,7 @@ def _skip_remark(text: np.ndarray, i: int) -> int:
     return len(text) + 1
 
 
-@njit(cache=True)
+@_compiled
 def _name(text: np.ndarray, i: int) -> tuple[int, int]:
     """The end of the name at i, and a code: its bytes if there are at most 8, and -1 if it has a prefix."""
     code, start, prefixed = 0, i, False
@@ -181,7 +184,7 @@ def _name(text: np.ndarray, i: int) -> tuple[int, int]:
     return i, -1 if prefixed else code
 
 
-@njit(cache=True)
+@_compiled
 def _number(text: np.ndarray, start: int, end: int) -> float:
     """A plain decimal, or NaN. Up to 15 digits, one division rounds it exactly as `float` does."""
     negative = start < end and _at(text, start) == _DASH
@@ -199,7 +202,7 @@ def _number(text: np.ndarray, start: int, end: int) -> float:
     return (-whole if negative else whole) / scale if 0 < digits <= 22 else np.nan
 
 
-@njit(cache=True)
+@_compiled
 def _vehicle_number(
     text: np.ndarray,
     start: int,

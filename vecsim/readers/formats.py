@@ -31,7 +31,7 @@ def format_of(path: Location) -> Format:
             f"{path}: XML with the root <{tags[0] if tags else '?'}> is not SUMO floating car data "
             "(written by --fcd-output), a .sumocfg or GraphML"
         )
-    if re.match(r'(?:(?:#|//|```).*\s+){0,20}(?:\{|\[\s*[\[{"\]])', text):
+    if re.match(r'(?:(?:#|//|```).*+\s++){0,20}(?:\{|\[\s*[\[{"\]])', text):
         return "json"
     if re.search(r"\$\{?(?:node_?\(|ns_?[ \t]+at\b)", text):
         return "ns-2"

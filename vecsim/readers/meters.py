@@ -47,7 +47,7 @@ class SeveralLoadsError(InputError):
 
 
 def read_meter(
-    path: Location, time: str | None = None, value: str | None = None, dates: DateOrder = "auto"
+    path: Location, time: str | int | None = None, value: str | int | None = None, dates: DateOrder = "auto"
 ) -> Meter:
     """`time` and `value` name columns, or number them from 1. `Date+Time` joins two."""
     table = read_table(path)
@@ -148,7 +148,8 @@ def _is_label(values: Floats) -> bool:
 
 
 def _step_s(table: Table, seconds: Ints) -> int:
-    gaps_s = np.diff(np.unique(seconds))
+    gaps_s = np.diff(np.sort(seconds))
+    gaps_s = gaps_s[gaps_s > 0]
     if not len(gaps_s):
         raise table.error("has readings at only one time, and a series needs more")
     lengths_s, counts = np.unique(gaps_s, return_counts=True)
@@ -181,7 +182,7 @@ def _on_grid(table: Table, time_s: Floats, series: dict[str, Floats], name: str,
         )
     _note(repairs, seconds[between], "Readings between the regular steps were left out")
     _note(repairs, seconds[(off_s > 0) & ~between], "Times were rounded to the nearest step")
-    rows = _one_row_each(table, seconds, slots, np.flatnonzero(~between), load, repairs)
+    rows = _one_row_each(table, seconds, slots, step_s, np.flatnonzero(~between), load, repairs)
     first, length = slots[rows[0]], slots[rows[-1]] - slots[rows[0]] + 1
     if length > min(MAX_STEPS, MAX_CELLS // len(series), 1000 + 50 * len(rows)):
         raise table.error(
@@ -200,13 +201,13 @@ def _on_grid(table: Table, time_s: Floats, series: dict[str, Floats], name: str,
 
 
 def _one_row_each(
-    table: Table, seconds: Ints, slots: Ints, rows: Ints, load: Floats, repairs: list[str]
+    table: Table, seconds: Ints, slots: Ints, step_s: int, rows: Ints, load: Floats, repairs: list[str]
 ) -> Ints:
     """The first row that has a value for each step, in order of time. A mean would be no real reading."""
     rows = rows[np.lexsort((np.isnan(load[rows]), slots[rows]))]
     repeated = np.append(False, np.diff(slots[rows]) == 0)
     clashing = repeated & np.append(False, np.abs(np.diff(load[rows])) > 0)
-    if clashing.sum() > max(3600 / np.diff(np.unique(seconds)).min(), len(rows) / 20):
+    if clashing.sum() > max(3600 / step_s, len(rows) / 20):
         raise table.error(
             f"{clashing.sum():,} readings differ from another at the same time, first at "
             f"{_written(seconds[rows[clashing]][0])}; does the file hold several meters, or is the "

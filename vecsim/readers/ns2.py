@@ -19,7 +19,7 @@ JUMP_MPS = 1e4  # generators place and remove nodes by moves at speeds such as 1
 _SETDEST, _SET_X, _SET_Y, _SET_Z, _ON, _OFF = range(6)
 _VERBS = {"x_": _SET_X, "y_": _SET_Y, "z_": _SET_Z, "on": _ON, "start": _ON, "off": _OFF, "stop": _OFF}
 _COMMAND = re.compile(
-    r"""(?:\$ns_?\s+at\s+(?P<time>[^\s"]+)\s+(?P<quote>["{])?\s*)?\\?\$(?:node_?|g)\((?P<node>\d{1,18})\)\s+
+    r"""(?:\$ns_?\s+at\s+(?P<time>[^\s"]+)\s+(?:(?P<quote>["{])\s*)?)?\\?\$(?:node_?|g)\((?P<node>\d{1,18})\)\s+
     (?:setdest\s+(?P<x>\S+)\s+(?P<y>\S+)\s+(?P<speed>[^\s"}]+)|set\s+(?P<axis>[XYZ]_)\s+(?P<value>[^\s"}]+)
     |switch\s+(?P<switch>ON|OFF)|(?P<activity>start|stop))(?(quote)\s*["}])""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 import pyarrow as pa
@@ -51,11 +52,16 @@ def first_row(mask: pa.ChunkedArray) -> int:
 def _parse(table: Table, column: int, cells: pa.ChunkedArray) -> pa.ChunkedArray:
     present = cells.slice(0, 1000).drop_null().to_pylist()
     semicolons = table.layout is not None and table.layout.separator == ";"
-    if not (semicolons and all(re.match(_COMMA, cell) for cell in present) and "." in "".join(present)):
-        try:
+    fit_commas = all(re.match(_COMMA, cell) for cell in present)
+    # Most columns need only a cast, or a comma replaced; a failure leads to the close look below.
+    with suppress(pa.ArrowInvalid):
+        if not fit_commas or not any(mark in "".join(present) for mark in (".," if semicolons else ",")):
             return cells.cast(pa.float64())
-        except pa.ArrowInvalid:
-            pass
+        if (
+            not all(re.match(_POINT, cell) for cell in present)
+            and first_row(pc.match_substring(cells, ".")) < 0
+        ):
+            return pc.replace_substring(cells, ",", ".").cast(pa.float64())
     written = cells
     cells = pc.replace_substring_regex(cells, r"^\((.*)\)$|^(.*\d)-$", r"-\1\2")  # as accountants write
     cells = pc.utf8_rtrim(cells, "°")

@@ -102,10 +102,11 @@ def _guess_place(table: Table, taken: list[int]) -> Place | None:
     """Without a header: the two neighbouring columns of numbers that have the most decimals."""
     free = [j for j, kind in enumerate(table.kinds) if kind == "number" and j not in taken]
     scores = {j: min(_decimals(table, j), _decimals(table, k)) for j, k in pairwise(free) if k == j + 1}
-    best = [j for j, score in scores.items() if score == max(scores.values())]
+    most = max(scores.values(), default=0)
+    best = [j for j, score in scores.items() if score == most]
     if not best:
         return None
-    if len(best) > 1 and scores[best[0]] < 4 and table.kinds[0] == "number" and 0 not in taken:
+    if len(best) > 1 and most < 4 and table.kinds[0] == "number" and 0 not in taken:
         # Plain seconds or a number come first, but is it time, id, x, y or time, x, y, speed?
         whole_id = len(table.names) == 4 and _decimals(table, 1) == 0
         best = best[-1:] if len(table.names) == 3 or whole_id else [j for j in best if j == 2]

@@ -33,7 +33,12 @@ class Projection:
     @classmethod
     def around(cls, longitude: ArrayLike, latitude: ArrayLike) -> "Projection":
         # A median is not moved by stray fixes, and stays among the points at the 180th meridian.
-        return cls(*(float(np.nanquantile(axis, 0.5, method="lower")) for axis in (longitude, latitude)))
+        return cls(
+            *(
+                float(np.nanquantile(np.asarray(axis, float), 0.5, method="lower"))
+                for axis in (longitude, latitude)
+            )
+        )
 
     def to_metres(self, longitude: ArrayLike, latitude: ArrayLike) -> tuple[Floats, Floats]:
         import pyproj

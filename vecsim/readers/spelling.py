@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from functools import lru_cache
 from typing import Literal
 
 Kind = Literal["missing", "number", "datetime", "date", "clock", "point", "quantity", "text"]
@@ -31,6 +32,7 @@ _KINDS: dict[Kind, re.Pattern[str]] = {
 }
 
 
+@lru_cache(maxsize=1 << 12)
 def kind_of(cell: str) -> Kind:
     """What a cell looks like. Reading it is stricter."""
     text = fold(cell[:100])
@@ -43,6 +45,7 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFKC", text).strip().casefold()
 
 
+@lru_cache(maxsize=1 << 12)
 def key(name: str) -> str:
     """A name without its letter case, spaces and punctuation."""
     return re.sub(r"[\W_]", "", fold(name))
@@ -50,9 +53,11 @@ def key(name: str) -> str:
 
 def unit_after(name: str, stem: str) -> str | None:
     """What follows `stem` in a name: 'kB' for size_kB, sizeKB or 'Size (kB)'. None for another name."""
-    letters = r"[\W_]*".join(stem)
+    if not key(name).startswith(stem):
+        return None
+    letters = r"[\W_]*+".join(stem)
     plain = unicodedata.normalize("NFKC", name).strip()
-    match = re.fullmatch(rf"[\W_]*{letters}(?:[ _]in[ _])?(.*)", plain, re.IGNORECASE | re.DOTALL)
+    match = re.fullmatch(rf"[\W_]*+{letters}(?:[ _]in[ _])?(.*)", plain, re.IGNORECASE | re.DOTALL)
     return match[1].strip(" _-/,.:()[]") if match else None
 
 

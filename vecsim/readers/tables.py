@@ -21,7 +21,7 @@ from vecsim.readers.spelling import MISSING, Kind, fold, key, kind_of, unit_afte
 MAX_PARQUET_ROWS = 100_000_000
 _SAMPLE_ROWS = 100
 
-Columns = Mapping[str, str]
+Columns = Mapping[str, str | int]
 """Columns named by hand: a role, such as `latitude`, and the column's name or number (from 1)."""
 
 
@@ -98,9 +98,9 @@ class Table:
         for stem in stems.split():
             found = []
             for j, name in enumerate(self.names):
-                unit = unit_after(name, stem)
-                bracketed = key(re.split(r"[\[(]", name)[0]) == stem
-                if unit is not None and (not unit or bracketed or (units and units(unit))):
+                if (unit := unit_after(name, stem)) is None:
+                    continue
+                if not unit or key(re.split(r"[\[(]", name)[0]) == stem or (units and units(unit)):
                     found.append(j)
             if len(found) > 1 and key(self.names[found[0]]) == key(self.names[found[1]]):
                 raise self.error(f"two columns are called '{self.names[found[0]]}'; give the column's number")
@@ -116,7 +116,9 @@ class Table:
         units = [unit for stem in stems.split() if (unit := unit_after(name, stem)) is not None]
         return min(units, key=len) if units else "".join(re.split(r"[_ ]", name)[1:][-1:])
 
-    def error(self, problem: str, row: int | None = None, column: int | None = None) -> InputError:
+    def error(
+        self, problem: str, row: int | np.integer | None = None, column: int | None = None
+    ) -> InputError:
         where = str(self.path)
         if row is not None and self.layout:
             where += f", line {next(islice(self.layout.rows(), int(row), None))[0]}"
@@ -152,7 +154,7 @@ def read_table(path: Location) -> Table:
         return _read_parquet(path)
     layout = find_layout(path)
     header = layout.header or [""] * layout.width
-    names = [" ".join(name.split()) or f"column {j + 1}" for j, name in enumerate(header)]
+    names = [" ".join(name[:500].split()) or f"column {j + 1}" for j, name in enumerate(header)]
     rows = [cells for _, cells in islice(layout.rows(), _SAMPLE_ROWS)]
     return Table(
         path, names, [[row[j].strip() for row in rows] for j in range(len(names))], layout, layout.read

@@ -1,5 +1,6 @@
 """A log of tasks, to be replayed."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -56,6 +57,8 @@ _FIELDS = {
     "importance": _Field("importance", {"%": 0.01}.get, False),
     "result": _Field("resultsize outputsize downloadsize result output download", _bits_in, True),
 }
+_VAGUE = ("data", "input", "upload", "payload", "result", "output", "download", "workload")
+_NOT_UNITS = ("id", "type", "class", "rate", "met", "miss", "missed", "source", "code", "status")
 _UNIT_AS_NAME = {"size": "bytes bits", "cycles": "kcycles mcycles gcycles megacycles gigacycles"}
 
 
@@ -63,7 +66,7 @@ def describes_tasks(table: Table) -> bool:
     """Whether a column is clearly about tasks: a meter may well have one called input or output."""
     found = _task_columns(table)
     telling = (found[role] for role in found.keys() - {"result", "importance"})
-    return any(key(table.names[column]) not in ("data", "input", "upload") for column in telling)
+    return any(key(table.names[column]) not in _VAGUE for column in telling)
 
 
 def _task_columns(table: Table) -> dict[str, int]:
@@ -73,14 +76,11 @@ def _task_columns(table: Table) -> dict[str, int]:
         field = _FIELDS[role]
         column = table.find(f"{field.stems} {_UNIT_AS_NAME.get(role, '')}", field.scale_of)
         if column is None:
-            column = table.find(
-                field.stems, lambda unit: len(unit) <= 4 and key(unit) not in ("id", "type", "rate")
-            )
-        if (
-            column is not None
-            and column not in found.values()
-            and table.kinds[column] in ("number", "quantity")
-        ):
+            column = table.find(field.stems, lambda unit: len(unit) <= 8 and key(unit) not in _NOT_UNITS)
+        if column is None or column in found.values():
+            continue
+        vague = re.split(r"[\W_]", table.names[column].casefold())[0] in _VAGUE
+        if table.kinds[column] in ("number", "quantity") or not vague:
             found[role] = column
     return found
 
