@@ -7,7 +7,7 @@ and a task counts only for what it would earn here beyond its best offer elsewhe
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -21,20 +21,25 @@ from vecsim.schedulers.synthetic import sample_problem
 BINS, FINEST_S, GROWTH = 112, 0.01, 0.11
 BACKLOG_S = FINEST_S * np.expm1(GROWTH * np.arange(BINS))
 """The backlogs at which a curve is held: a millisecond apart at first, and up to half an hour."""
-P = np.array([0.15, 20, 3, 0.5, 1.0, 1.0])
+PER_BIN_S = 1 / np.diff(BACKLOG_S)
+LEAST_LEARNING_RATE = 0.08
+"""The rate starts at 1 and falls to this, at which a curve follows a new load within seconds."""
+FIRST_LESSONS = 10
+BATCH_DISCOUNT = 0.25
+"""A large batch leaves less backlog than it plans for, since the tasks that it rejects are not uploaded."""
 
 CURVE = np.dtype([("earns", "f8", BINS), ("lessons", "f8")])
 """One for each server, after the first, which all vehicles' computers share."""
 COMPUTER = np.dtype([("seen_s", "f8"), ("lane", "i8")])
-"""When it was last an option, and its earliest lane in the present batch, counted from 1."""
+"""When it was last an option, and its earliest lane in the present batch."""
 LANE = np.dtype(
     [
-        ("lead", "i8"),  # the earliest lane of its server, which holds the fields below `end_s`
-        ("end_s", "f8"),  # under the trial plan
-        ("added_s", "f8"),  # what the trial plan adds to the backlog
-        ("share", "f8"),  # 1 / lanes: the lanes of a server are pooled into one backlog
-        ("curve", "i8"),
+        ("lead", "i8"),  # the earliest lane of its server, which stands for the server
         ("server", "i8"),
+        ("curve", "i8"),
+        ("share", "f8"),  # 1 / the server's lanes, which are pooled into one backlog
+        ("end_s", "f8"),  # under the trial plan
+        ("added_s", "f8"),  # of a lead: what the trial plan adds to the backlog
     ]
 )
 OFFER = np.dtype([("lead", "i8"), ("added_s", "f8"), ("best", "f8"), ("second", "f8")])
@@ -48,6 +53,7 @@ class Foresight(Scheduler):
     def __init__(self, planner: Scheduler) -> None:
         self.planner = planner
         self.curves, self.computers = np.zeros(1, CURVE), np.zeros(0, COMPUTER)
+        self.lanes, self.offers = np.empty(0, LANE), np.empty(0, OFFER)
         self.scratch = np.empty((2, BINS))
         if hasattr(planner, "convergence"):
             self.convergence = planner.convergence
@@ -64,22 +70,25 @@ class Foresight(Scheduler):
         self.planner.warm_up()
         Foresight(self.planner).priced(sample_problem())
 
-    def priced(self, problem: Problem) -> Floats:
+    def priced(self, p: Problem) -> Floats:
         """The values less their prices. Then learns from the batch."""
-        p = problem
         computers, curves = _extent(p.server, p.place)
-        if computers > len(self.computers):
-            unseen = np.full(2 * computers - len(self.computers), np.array((np.inf, 0), COMPUTER))
-            self.computers = np.concatenate([self.computers, unseen])
-        if curves > len(self.curves):
-            self.curves = np.concatenate([self.curves, np.zeros(2 * curves - len(self.curves), CURVE)])
+        self.computers = _grown(self.computers, computers, (np.inf, 0))
+        self.curves = _grown(self.curves, curves)
+        self.lanes, self.offers = _grown(self.lanes, len(p.lane_free)), _grown(self.offers, len(p.deadline))
         net = np.empty_like(p.value)
         _price_and_learn(
             p.deadline, p.lane_free, p.lane, p.ready, p.duration, p.back, p.value, p.server, p.server_lanes,
             p.place, float(p.now), p.deadline.argsort(kind="stable"), self.curves, self.computers,
-            np.zeros(len(p.lane_free), LANE), np.zeros(len(p.deadline), OFFER), self.scratch, net, P,
+            self.lanes, self.offers, self.scratch, net,
         )  # fmt: skip
         return net
+
+
+def _grown(records: Records, needed: int, fill: object = 0) -> Records:
+    if needed <= len(records):
+        return records
+    return np.concatenate([records, np.full(2 * needed - len(records), np.array(fill, records.dtype))])
 
 
 @inner
@@ -98,137 +107,170 @@ def _extent(server: Ints, place: Ints) -> tuple[int, int]:
     return computers, curves
 
 
-@inner
-def _between(earns: Floats, below: int, backlog_s: float) -> float:
-    part = min((backlog_s - BACKLOG_S[below]) / (BACKLOG_S[below + 1] - BACKLOG_S[below]), 1.0)
-    return earns[below] + part * (earns[below + 1] - earns[below])
+class _Tasks(NamedTuple):
+    """The part of a `Problem` that compiled code needs."""
 
-
-@inner
-def _at(earns: Floats, backlog_s: float) -> float:
-    return _between(
-        earns, int(min(math.log(1 + max(backlog_s, 0.0) / FINEST_S) / GROWTH, BINS - 2)), backlog_s
-    )
-
-
-@inner
-def _cost(earns: Floats, backlog_s: float, added_s: float) -> float:
-    return max(_at(earns, backlog_s) - _at(earns, backlog_s + added_s), 0.0)
+    deadline: Floats
+    lane_free: Floats
+    lane: Ints
+    ready: Floats
+    duration: Floats
+    back: Floats
+    value: Floats
+    order: Ints  # by deadline
 
 
 @kernel
 def _price_and_learn(
     deadline: Floats, lane_free: Floats, lane: Ints, ready: Floats, duration: Floats, back: Floats,
     value: Floats, server: Ints, server_lanes: Ints, place: Ints, now: float, order: Ints, curves: Records,
-    computers: Records, lanes: Records, offers: Records, scratch: Floats, net: Floats, P: Floats,
+    computers: Records, lanes: Records, offers: Records, scratch: Floats, net: Floats,
 ) -> None:  # fmt: skip
-    tasks, options = value.shape
-    for o in range(options):
+    p = _Tasks(deadline, lane_free, lane, ready, duration, back, value, order)
+    for index in range(len(lane_free)):
+        lanes[index].lead, lanes[index].added_s = -1, 0.0
+    for i in order:
+        offers[i].lead, offers[i].added_s = 0, 0.0
+    for o in range(len(lane)):
         computers[server[o]].lane = lane[o]
-    for o in range(options):
-        computer = computers[server[o]]
-        if lane_free[lane[o]] < lane_free[computer.lane]:
-            computer.lane = lane[o]
-    for index in range(len(lanes)):
-        lanes[index].lead = -1
-    for o in range(options):
+    for o in range(len(lane)):
+        if lane_free[lane[o]] < lane_free[computers[server[o]].lane]:
+            computers[server[o]].lane = lane[o]
+    for o in range(len(lane)):
         here = lanes[lane[o]]
         here.lead, here.share, here.server = computers[server[o]].lane, 1 / server_lanes[o], server[o]
         here.curve = 0 if _on_vehicle(place[o]) else server[o] + 1
 
-    # A trial plan, in which each task in turn answers the others, shows how long the backlogs will get.
-    for _ in range(1 if tasks == 1 else int(P[2])):
-        for index in range(len(lanes)):
-            lanes[index].end_s = lane_free[index]
-        for i in order:
-            offer = offers[i]
-            lanes[offer.lead].added_s -= offer.added_s
-            offer.added_s = offer.best = offer.second = 0.0
-            pick, pick_end = -1, 0.0
-            for o in range(options):
-                here = lanes[lane[o]]
-                end = max(here.end_s, ready[i, o]) + duration[i, o]
-                if value[i, o] <= offer.second or end + back[i, o] > deadline[i] + SLACK_S:
-                    continue
-                added_s = (end - here.end_s) * here.share
-                backlog_s = lane_free[here.lead] + lanes[here.lead].added_s
-                worth = value[i, o] - _cost(curves[here.curve].earns, backlog_s, added_s)
-                if here.lead != offer.lead:
-                    offer.second = max(offer.second, min(worth, offer.best))
-                if worth > offer.best:
-                    offer.lead, offer.added_s, offer.best, pick, pick_end = here.lead, added_s, worth, o, end
-            if pick >= 0:
-                lanes[lane[pick]].end_s = pick_end
-                lanes[offer.lead].added_s += offer.added_s
+    for _ in range(min(len(order), 2)):
+        _try_plan(p, curves, lanes, offers)
+    _charge(p, curves, lanes, net)
+    for lead in range(len(lane_free)):
+        if lanes[lead].lead == lead:
+            computer = computers[lanes[lead].server]
+            if computer.seen_s <= now:
+                _learn(
+                    p,
+                    lead,
+                    lanes[lead].share,
+                    offers,
+                    now - computer.seen_s,
+                    curves[lanes[lead].curve],
+                    scratch,
+                )
+            computer.seen_s = now
 
-    others = (tasks - 1) / tasks
-    for i in range(tasks):
-        for o in range(options):
-            net[i, o] = value[i, o]
-            here, free = lanes[lane[o]], lane_free[lane[o]]
-            wait_s = max(ready[i, o] - free, 0.0)
-            if value[i, o] >= 0 and free + wait_s + duration[i, o] + back[i, o] <= deadline[i] + SLACK_S:
+
+@inner
+def _end_on_time(p: _Tasks, i: int, o: int, free_s: float) -> float:
+    """When a task would end on a lane that is free at this time, or inf if that is too late."""
+    end_s = max(free_s, p.ready[i, o]) + p.duration[i, o]
+    return end_s if end_s + p.back[i, o] <= p.deadline[i] + SLACK_S else np.inf
+
+
+@inner
+def _try_plan(p: _Tasks, curves: Records, lanes: Records, offers: Records) -> None:
+    """Let each task in turn take its best offer given the others', to see how long the backlogs will get."""
+    for index in range(len(p.lane_free)):
+        lanes[index].end_s = p.lane_free[index]
+    for i in p.order:
+        offer = offers[i]
+        lanes[offer.lead].added_s -= offer.added_s
+        offer.added_s = offer.best = offer.second = 0.0
+        pick, pick_end_s = -1, 0.0
+        for o in range(len(p.lane)):
+            here = lanes[p.lane[o]]
+            end_s = _end_on_time(p, i, o, here.end_s)
+            if p.value[i, o] <= offer.second or end_s == np.inf:
+                continue
+            added_s = (end_s - here.end_s) * here.share
+            backlog_s = p.lane_free[here.lead] + lanes[here.lead].added_s
+            net = p.value[i, o] - _cost(curves[here.curve].earns, backlog_s, added_s)
+            if here.lead != offer.lead:
+                offer.second = max(offer.second, min(net, offer.best))
+            if net > offer.best:
+                offer.lead, offer.added_s, offer.best, pick, pick_end_s = here.lead, added_s, net, o, end_s
+        if pick >= 0:
+            lanes[p.lane[pick]].end_s = pick_end_s
+            lanes[offer.lead].added_s += offer.added_s
+
+
+@inner
+def _charge(p: _Tasks, curves: Records, lanes: Records, net: Floats) -> None:
+    """A task alone pays the curve's fall exactly. Many pay its slope where the trial plan ends."""
+    others = 1 - 1 / max(len(p.order), 1)
+    for i in p.order:
+        for o in range(len(p.lane)):
+            net[i, o] = p.value[i, o]
+            here, free_s = lanes[p.lane[o]], p.lane_free[p.lane[o]]
+            if p.value[i, o] >= 0 and _end_on_time(p, i, o, free_s) < np.inf:
                 ahead_s = others * lanes[here.lead].added_s
-                added_s = max(wait_s * here.share - ahead_s * P[5], 0.0) + duration[i, o] * here.share
-                backlog_s = lane_free[here.lead] + max(ahead_s - others * added_s * P[3], 0.0)
-                net[i, o] -= P[4] * _cost(curves[here.curve].earns, backlog_s, added_s)
-
-    for lead in range(len(lanes)):
-        here = lanes[lead]
-        if here.lead != lead:
-            continue
-        curve, computer = curves[here.curve], computers[here.server]
-        since_s, computer.seen_s = now - computer.seen_s, now
-        if since_s < 0:
-            continue
-        after, before = scratch[0], scratch[1]
-        for k in range(BINS):
-            after[k] = before[k] = curve.earns[k]
-        for position in range(tasks - 1, -1, -1):
-            i = order[position]
-            elsewhere = offers[i].second if offers[i].lead == lead else offers[i].best
-            reach = 0
-            for o in range(options):
-                if lane[o] == lead and value[i, o] > elsewhere:
-                    latest_s = deadline[i] - back[i, o] - duration[i, o] + SLACK_S
-                    earned = value[i, o] - elsewhere
-                    reach = max(
-                        reach,
-                        _offer(after, before, earned, ready[i, o], duration[i, o], latest_s, here.share),
-                    )
-            for k in range(reach):
-                after[k] = before[k]
-        curve.lessons += 1
-        _drain_into(curve.earns, before, since_s, max(P[0], P[1] / (P[1] + curve.lessons)))
+                idle_s = max((p.ready[i, o] - free_s) * here.share - ahead_s, 0.0)
+                added_s = idle_s + p.duration[i, o] * here.share
+                backlog_s = p.lane_free[here.lead] + max(ahead_s - others * added_s / 2, 0.0)
+                net[i, o] -= (1 - BATCH_DISCOUNT * others) * _cost(
+                    curves[here.curve].earns, backlog_s, added_s
+                )
 
 
 @inner
-def _offer(
-    after: Floats,
-    before: Floats,
-    earned: float,
-    ready_s: float,
-    duration_s: float,
-    latest_s: float,
-    share: float,
-) -> int:
-    """Raise `before` at each backlog where taking a task beats passing it. Gives how many could take it."""
-    k = below = 0
-    while k < BINS and max(BACKLOG_S[k], ready_s) <= latest_s:
-        backlog_s = BACKLOG_S[k] + (max(ready_s - BACKLOG_S[k], 0.0) + duration_s) * share
-        while below < BINS - 2 and BACKLOG_S[below + 1] <= backlog_s:
-            below += 1
-        before[k] = max(before[k], earned + _between(after, below, backlog_s))
-        k += 1
-    return k
+def _learn(
+    p: _Tasks, lead: int, share: float, offers: Records, since_s: float, curve: Any, scratch: Floats
+) -> None:
+    """Move a curve towards that of a server which works for `since_s` and then meets this batch."""
+    earns, after, before = curve.earns, scratch[0], scratch[1]
+    for k in range(BINS):
+        after[k] = before[k] = earns[k]
+    start, stop = 0, len(p.lane)
+    while p.lane[start] != lead:
+        start += 1
+    while p.lane[stop - 1] != lead:
+        stop -= 1
+    for position in range(len(p.order) - 1, -1, -1):
+        i, changed = p.order[position], 0
+        elsewhere = offers[i].second if offers[i].lead == lead else offers[i].best
+        for o in range(start, stop):
+            if p.lane[o] != lead or p.value[i, o] <= elsewhere:
+                continue
+            below = 0
+            for k in range(BINS):
+                end_s = _end_on_time(p, i, o, BACKLOG_S[k])
+                if end_s == np.inf:
+                    break
+                backlog_s = BACKLOG_S[k] + (end_s - BACKLOG_S[k]) * share
+                below = _walk(below, backlog_s)
+                before[k] = max(before[k], p.value[i, o] - elsewhere + _between(after, below, backlog_s))
+                changed = max(changed, k + 1)
+        for k in range(changed):
+            after[k] = before[k]
 
-
-@inner
-def _drain_into(earns: Floats, before: Floats, since_s: float, rate: float) -> None:
-    """Move a curve towards that of a server which works for `since_s` and then meets the batch."""
-    below = 0
+    curve.lessons += 1
+    rate, below = max(LEAST_LEARNING_RATE, FIRST_LESSONS / (FIRST_LESSONS + curve.lessons)), 0
     for k in range(BINS):
         backlog_s = max(BACKLOG_S[k] - since_s, 0.0)
-        while below < BINS - 2 and BACKLOG_S[below + 1] <= backlog_s:
-            below += 1
+        below = _walk(below, backlog_s)
         earns[k] += rate * (_between(before, below, backlog_s) - before[BINS - 1] - earns[k])
+
+
+@inner
+def _walk(below: int, backlog_s: float) -> int:
+    """The bin of a backlog, from that of a smaller one."""
+    while below < BINS - 2 and BACKLOG_S[below + 1] <= backlog_s:
+        below += 1
+    return below
+
+
+@inner
+def _between(earns: Floats, below: int, backlog_s: float) -> float:
+    part = min((backlog_s - BACKLOG_S[below]) * PER_BIN_S[below], 1.0)
+    return earns[below] + part * (earns[below + 1] - earns[below])
+
+
+@inner
+def _at(earns: Floats, backlog_s: float) -> float:
+    below = min(math.log(1 + max(backlog_s, 0.0) / FINEST_S) / GROWTH, BINS - 2)
+    return _between(earns, int(below), backlog_s)
+
+
+@inner
+def _cost(earns: Floats, backlog_s: float, added_s: float) -> float:
+    return max(_at(earns, backlog_s) - _at(earns, backlog_s + added_s), 0.0)

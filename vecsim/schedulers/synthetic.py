@@ -38,7 +38,9 @@ def random_problem(rng: np.random.Generator, tasks: int, servers: int) -> Proble
     value[(rng.random((tasks, servers)) < rng.choice([0, 0.1, 0.5]))[:, server]] = FORBIDDEN
     if rng.random() < 0.15:
         deadline[rng.random(tasks) < 0.2] = np.inf
-    return Problem.bare(deadline, lane_free, lane, upload[:, None] + hops, duration, hops, value)
+    # In the world's memory order, or Numba would compile everything a second time.
+    tables = map(np.ascontiguousarray, (upload[:, None] + hops, duration, hops, value))
+    return Problem.bare(deadline, lane_free, lane, *tables)
 
 
 def sample_problem() -> Problem:
