@@ -32,6 +32,13 @@ def test_layouts_in_metres(write, text):
     assert len(set(sites.names)) == 2
 
 
+def test_a_site_called_total_is_not_a_row_of_totals(write):
+    assert read_sites(write("name,x,y\nTotal,0,500\nEsso,900,500\nTotal,900,1000\n")).names == [
+        "Total",
+        "Esso",
+    ]
+
+
 def test_the_option_settles_what_the_values_do_not(write):
     path = write("x,y\n8.5412,47.3765\n13.4051,52.5201\n")
     with pytest.raises(InputError, match="coordinates: degrees"):

@@ -89,6 +89,12 @@ def test_faults_are_named(write, text, message):
         read_numbers(read_table(write(text)), 1)
 
 
+@pytest.mark.parametrize("text", ["# a  \n  \n" * 50, "1" * 900_000 + ",2", "a" * 2_000_000], ids=range(3))
+def test_odd_files_are_refused(write, text):
+    with pytest.raises(InputError, match=r"no rows|field limit|line of more than"):
+        read_table(write(text))
+
+
 def test_an_unknown_column_gets_a_suggestion(write):
     with pytest.raises(InputError, match="did you mean 'height'"):
         read_table(write(CLEAN)).named("heigth")

@@ -98,3 +98,5 @@ def test_times_without_dates(write):
     assert seconds(write, ["1500", "2500"], "time_ms") == [1.5, 2.5]
     assert seconds(write, ["1500 ms", "2 s"]) == [1.5, 2]
     assert seconds(write, ["23:59:30", "00:00:30"]) == [86370, 86430]
+    assert seconds(write, ["17:00", "01:00"]) == [17 * 3600, 25 * 3600]
+    assert seconds(write, ["01:00", "17:00"]) == [3600, 17 * 3600]

@@ -52,6 +52,12 @@ def test_gml_as_people_write_it(write):
     assert list(nx.get_edge_attributes(graph, "bandwidth_bps").values()) == [1e9, 1e10]
 
 
+def test_graphml_with_defaults_and_no_namespace(write):
+    key = '<key id="d" for="edge" attr.name="delay_ms" attr.type="double"><default>2</default></key>'
+    text = f'<graphml>{key}<graph><node id="b"/><node id="a"/><edge source="a" target="b"/></graph></graphml>'
+    assert list(read_topology(write(text)).edges(data="delay_s")) == [("b", "a", 0.002)]
+
+
 def test_d3_links_by_place(write):
     graph = read_topology(
         write('{"nodes": [{"name": "a"}, {"name": "b"}], "links": [{"source": 1, "target": 0}]}')

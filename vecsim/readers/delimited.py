@@ -20,8 +20,8 @@ MAX_BYTES = 4000 * MB
 MAX_COLUMNS = 2000
 _SAMPLE_LINES = 200
 _DATES = ("datetime", "date")
-_REMARK = r"#(?:\s|#|$)|//|```|(?:(?:grand )?totals?|sum|summe|gesamt):?$"
-_IS_REMARK = re.compile(_REMARK, re.IGNORECASE).match
+_REMARK, _TOTAL = r"#(?:\s|#|$)|//|```", r"(?:(?:grand )?totals?|sum|summe|gesamt):?$"
+_IS_REMARK, _IS_TOTAL = re.compile(_REMARK).match, re.compile(_TOTAL, re.IGNORECASE).match
 _UNIT_WORDS = {fold(unit) for units in UNITS.values() for unit in units} | {
     *MISSING, "unit", "units", "deg", "degrees", "°", "°c", "°f", "utc", "cycles",
 }  # fmt: skip
@@ -41,8 +41,9 @@ class Layout:
     full: bool  # whether rows write out the empty cells at their end
 
     def rows(self) -> Iterator[Row]:
-        """The rows of data, all of one width. Remarks, totals and repeated headers are left out."""
+        """The rows of data, all of one width. Remarks, repeated headers and last totals are left out."""
         width, header = self.width, self.header and self.header[: self.width]
+        totals: list[Row] = []
         for line, cells in _split(self.path, lines(self.path, MAX_BYTES), self.separator, self.first_line):
             if _IS_REMARK(cells[0].strip()) or cells[:width] == header:
                 continue
@@ -55,11 +56,17 @@ class Layout:
                         f"columns; put quotes around a cell that contains {self.separator!r}"
                     )
                 # A cell lost from the middle would shift the rest, and nothing tells which one it was.
-                if 2 < len(cells) < width and self.full:
+                if 2 < len(cells) < width and self.full and not _IS_TOTAL(cells[0].strip()):
                     raise InputError(
                         f"{self.path}, line {line}: has {len(cells)} cells, but the table has {width} columns"
                     )
                 cells = (cells + [""] * width)[:width]
+            if _IS_TOTAL(cells[0].strip()):  # unless more data follows: it may be the name of a site
+                totals.append((line, cells))
+                continue
+            if totals:
+                yield from totals
+                totals = []
             yield line, cells
 
     def read(self, columns: Sequence[int]) -> list[pa.ChunkedArray]:
@@ -93,7 +100,7 @@ class Layout:
             return None
         for chunk in table["0"].chunks:
             first = pc.utf8_trim_whitespace(pc.unique(chunk))
-            if pc.any(pc.match_substring_regex(first, f"(?i)^(?:$|{_REMARK})")).as_py():
+            if pc.any(pc.match_substring_regex(first, f"(?i)^(?:$|{_REMARK}|{_TOTAL})")).as_py():
                 return None
             if self.header and pc.any(pc.equal(first, self.header[0].strip())).as_py():
                 return None
@@ -141,6 +148,8 @@ def find_layout(path: Location) -> Layout:
         raise InputError(f"{path}: has more than {MAX_COLUMNS:,} columns")
     kinds = [[kind_of(cell) for cell in cells] for _, cells in rows]
     data = [i for i, row in enumerate(kinds) if _values(row) and not _IS_REMARK(rows[i][1][0].strip())]
+    while data and _IS_TOTAL(rows[data[-1]][1][0].strip()):
+        data.pop()
     if not data:
         raise InputError(f"{path}: has no rows with numbers or times")
     # Titles come first, so the later rows show what data looks like.

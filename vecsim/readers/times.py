@@ -152,8 +152,9 @@ def _from_parts(table: Table, columns: list[int], order: DateOrder) -> Times:
 
 
 def _across_midnight(seconds: Floats) -> Floats:
-    """Times of day on both sides of a midnight, and of no noon, are one night."""
-    early, late = seconds < DAY_S / 4, (seconds > DAY_S * 3 / 4) & (seconds <= DAY_S)
-    if early.any() and late.any() and (early | late | np.isnan(seconds)).all():
-        return seconds + DAY_S * early
+    """Times of day that step back, and leave more than half of the day empty between them, are one night."""
+    ordered = np.sort(seconds[~np.isnan(seconds)])
+    holes = np.flatnonzero(np.diff(ordered) > DAY_S / 2)
+    if len(holes) and ordered[-1] <= DAY_S and (np.diff(seconds) < -DAY_S / 2).any():
+        return seconds + DAY_S * (seconds <= ordered[holes[0]])
     return seconds

@@ -1,5 +1,6 @@
 """Backhaul networks, from GML, GraphML, node-link JSON or NetworkX."""
 
+import io
 import json
 import math
 from collections.abc import Hashable, Iterable, Mapping
@@ -74,7 +75,7 @@ def _read_graphml(path: Location) -> nx.MultiGraph:
     tags = [tag for tag, _ in xml_elements(path, MAX_BYTES)]  # also refuses entities and deep nesting
     try:
         with open_bytes(path, MAX_BYTES) as stream:
-            graph = nx.read_graphml(stream, force_multigraph=True)
+            graph = nx.read_graphml(io.BytesIO(stream.read()), force_multigraph=True)
     except (nx.NetworkXError, ParseError, ValueError, KeyError, TypeError, AttributeError) as error:
         raise InputError(f"{path}: not valid GraphML: {error}") from None
     if (len(graph), graph.number_of_edges()) != (tags.count("node"), tags.count("edge")):
