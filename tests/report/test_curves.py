@@ -89,6 +89,15 @@ def test_the_contest_shows_means_differences_and_the_bound(made_up):
     )
 
 
+def test_a_runaway_latency_does_not_flatten_the_rest(made_up):
+    results = made_up(
+        ["a", "b"], lambda label, *_: {"latency_mean_s": 1 if label == "a" else 100, "finished": 1}
+    )
+    latency, finished = comparison.intervals(results, measures(results, ["latency_mean_s"])).axes
+    assert (latency.get_xscale(), finished.get_xscale()) == ("log", "linear")
+    assert 100 < finished.get_xlim()[1] < 101
+
+
 @pytest.mark.parametrize(("format", "start"), [("png", b"\x89PNG"), ("PDF", b"%PDF"), ("svg", b"<?xml")])
 def test_plot_writes_each_format_alike_every_time(made_up, tmp_path, format, start):
     results = made_up(["a"], sweep={"../k": [1, 2]}, folder=tmp_path)

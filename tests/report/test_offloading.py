@@ -96,10 +96,13 @@ def test_utilisation_is_the_servers_mean(road):
     assert drawn.data == pytest.approx(100 * means.loc[road.methods].to_numpy())
 
 
-def test_the_road_fails_in_the_gaps_between_rsus(road):
-    x_km, failed = coverage.failures(road).axes[1].lines[1].get_xydata().T  # `nearest` cannot run locally
-    to_rsu_km = np.abs(x_km % 1 - 0.5)
-    assert failed[to_rsu_km > 0.47].mean() > failed[to_rsu_km < 0.4].mean() + 10
+def test_the_road_profile_is_that_of_the_tasks(road):
+    for name, line in zip(road.methods, coverage.failures(road).axes[1].lines, strict=True):
+        x_km, failed = line.get_xydata().T
+        tasks = road.read_tasks(where={"scheduler": name, "replication": 0})
+        nearest_bin = np.abs(tasks["x_m"].to_numpy()[:, None] / 1e3 - x_km).argmin(axis=1)
+        shares = 100 * tasks["outcome"].ne("on_time").groupby(nearest_bin).mean()
+        assert failed[shares.index] == pytest.approx(shares.to_numpy())
 
 
 def test_the_map_is_that_of_the_tasks(town):
@@ -109,12 +112,20 @@ def test_the_map_is_that_of_the_tasks(town):
         tasks = town.tasks[town.tasks["scheduler"] == name]
         made = np.histogram2d(tasks["y_m"] / 1e3, tasks["x_m"] / 1e3, (y_km, x_km))[0]
         assert (made * mesh.get_array()).sum() / 100 == pytest.approx(
-            tasks["outcome"].ne("on_time").sum(), rel=0.05
+            tasks["outcome"].ne("on_time").sum(), rel=0.002
         )
 
 
-def test_convergence_is_the_searchers_trace(road):
+def test_convergence_is_the_searchers_trace(road, simulate):
     assert offloading.convergence(road) is None
+    results = simulate(
+        {"replications": 1, "tasks.video.burst": 8, "duration": "16 s", "decisions.interval": "50 ms"},
+        schedulers=["nearest", "annealing"],
+    )
+    (line,) = offloading.convergence(results).axes[0].lines
+    assert line.get_xydata() == pytest.approx(
+        results.table("convergence")[["evaluations", "worth"]].to_numpy()
+    )
 
 
 @given(st.lists(st.tuples(st.integers(0, 5), st.integers(0, 5)), min_size=1))

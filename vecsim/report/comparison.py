@@ -58,13 +58,21 @@ def interval_panel(axes: Axes, results: Results, rows: pd.DataFrame, measure: Me
     if bounded(results, measure):
         axes.axvline(rows[BOUND].max(), **BOUND_LINE, gid="bound")
     name_rows(axes, names)
+    if len(names) == 1:  # with nothing to set it against, a mean is best seen from zero
+        axes.update_datalim([(0, 0)])
     axes.margins(x=0.08)
     axes.set_xlabel(measure.heading)
 
 
 def fit_scale(axis: Axis, measure: Measure, rows: pd.DataFrame) -> None:
-    """Turn the axis logarithmic if a cost in these rows of the summary dwarfs another."""
-    if measure.unbounded and style.is_wide(measure.means(rows)):
+    """Keep shares within 0 and 100%, and go logarithmic where one cost in the rows dwarfs another."""
+    if measure.metric.unit == "share":
+        low, high = axis.get_view_interval()
+        margin = 0.04 * (min(high, 100) - max(low, 0))
+        axis.axes.set(
+            **{"xlim" if axis is axis.axes.xaxis else "ylim": (max(low, -margin), min(high, 100 + margin))}
+        )
+    elif measure.unbounded and style.is_wide(measure.means(rows)):
         style.log_scale(axis)
 
 

@@ -129,11 +129,16 @@ def _area(
     for unused in axes[len(names) :]:
         unused.remove()
     figure.colorbar(mesh, ax=axes[: len(names)], label="Not on time (%)", shrink=0.8, aspect=22, pad=0.02)
-    figure.supxlabel("x (km)")
-    figure.supylabel("y (km)")
+    for panel in axes[: len(names)][-columns:]:
+        panel.set_xlabel("x (km)")
+        panel.tick_params(labelbottom=True)
+    for panel in axes[::columns]:
+        panel.set_ylabel("y (km)")
     entries = [("RSU", Line2D([], [], **RSU)), ("coverage", Patch(facecolor=COVERED, edgecolor=REACH))]
     entries += [("backhaul", Line2D([], [], **LINK))] if len(links) else []
-    entries += [("mostly out of coverage", Line2D([], [], **UNCOVERED))] if cells["uncovered"].any() else []
+    entries += (
+        [("most ended out of coverage", Line2D([], [], **UNCOVERED))] if cells["uncovered"].any() else []
+    )
     style.legend(figure, entries)
     return figure
 

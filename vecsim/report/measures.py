@@ -47,7 +47,7 @@ class Measure:
     @property
     def unbounded(self) -> bool:
         """Costs can run away, and then need a logarithmic axis. Scores and shares cannot."""
-        return self.metric.better != "higher" and self.unit != "%" and not self.name.startswith("utility")
+        return self.metric.better != "higher" and self.name != BOUND
 
     def means(self, rows: pd.DataFrame) -> np.ndarray:
         return self.scaled(rows[self.name])
@@ -102,7 +102,7 @@ def decimals(means: np.ndarray, margins: np.ndarray, digits: int = 3) -> int:
     sizes = np.abs(means[np.isfinite(means) & (means != 0)])
     if not sizes.size:
         return 0
-    lead = math.floor(math.log10(max(np.median(sizes), sizes.max() / 1e3)))
+    lead = math.ceil(math.log10(max(np.median(sizes), sizes.max() / 1e3))) - 1  # 100.0 goes with 99.9
     widths = margins[margins > 0]
     wanted = -math.floor(math.log10(np.median(widths) / 2)) if widths.size else 0
     return min(max(0, digits - 1 - lead, min(wanted, digits + 1 - lead)), 9)

@@ -172,9 +172,7 @@ def fairness(results: Results) -> Figure | None:
     for name, own in vehicles.groupby(results.method, sort=False):
         shares = np.percentile(100 * own["on_time"] / own["tasks"], ranks, method="inverted_cdf")
         sns.lineplot(x=ranks, y=shares, estimator=None, sort=False, ax=left, **looks[str(name)].line)
-    left.set(
-        xlabel="Vehicles (percentile)", ylabel="A vehicle's tasks on time (%)", xlim=(0, 100), ylim=(-2, 102)
-    )
+    left.set(xlabel="Vehicles (percentile)", ylabel="Tasks on time (%)", xlim=(0, 100), ylim=(-2, 102))
     left.set_title(facet_title(point, 2))
     interval_panel(right, results, points.at(results.summary, point), measure(results, "fairness"))
     style.legend(figure, style.keys(looks, marked=False))

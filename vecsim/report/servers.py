@@ -43,6 +43,8 @@ def utilisation(results: Results) -> Figure | None:
         waiting.set_yscale("symlog", linthresh=1, linscale=0.5)
         waiting.yaxis.set_major_formatter("{x:,.0f}")
     waiting.set(xlabel="Time (s)", ylabel="Tasks waiting", ylim=(0, None), xmargin=0)
+    for axes in (busy, waiting):
+        axes.locator_params("x", nbins=5)
     style.legend(figure, style.keys(looks, marked=False))
     return figure
 

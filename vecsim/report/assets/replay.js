@@ -5,7 +5,7 @@ const THUMB = 8; // half the slider's thumb: its travel stops this short of eith
 
 const element = (id) => document.getElementById(id);
 const sum = (values) => values.reduce((a, b) => a + b, 0);
-const tenths = (value) => (value / 10).toFixed(1);
+const tenths = (value) => (value / 10).toFixed(value < 1000 ? 1 : 0);
 
 const data = JSON.parse(element("replay-data").textContent);
 const [slider, chooser, button, chart] = ["time", "scheduler", "play", "history"].map(element);

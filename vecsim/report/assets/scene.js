@@ -151,8 +151,8 @@ class Scene {
 
   drawRsu([x, y], busy, waiting, colour) {
     const { pen, dial } = this;
-    // By the square root, so that short queues still show where another scheduler's are a hundred times longer.
-    const bar = this.tallestBar * Math.sqrt(waiting / this.longestQueue);
+    // Logarithmic, so that short queues still show where another scheduler's are a thousand times longer.
+    const bar = (this.tallestBar * Math.log1p(waiting)) / Math.log1p(this.longestQueue);
     pen.fillStyle = colour;
     pen.fillRect(x - dial * 0.55, y - dial - 2 - bar, dial * 1.1, bar);
     if (waiting && dial > 6) {
