@@ -32,11 +32,11 @@ class Canvas:
                 ends = [*self._boxes(x, y, 0)[:2], *self._boxes(x + wall["dx"], y + wall["dy"], 0)[:2]]
                 pen.line(ends, ink, max(round(WALL_THICKNESS_M * self._scale), 1))
 
-    def draw(self, x: Any, y: Any, radius: Any, robot: tuple[float, float, float] | None) -> Image.Image:
+    def draw(self, people: Records, robot: tuple[float, float, float] | None) -> Image.Image:
         """A grey picture, which `putpalette(PALETTE)` colours. `robot` is its x, y and half its side."""
         picture = self._background.copy()
         pen = ImageDraw.Draw(picture)
-        for box in self._boxes(x, y, radius):
+        for box in self._boxes(people["x"], people["y"], people["radius"]):
             pen.ellipse(box, PERSON)
         if robot is not None:
             pen.rectangle(self._boxes(*robot), ROBOT)

@@ -1,8 +1,8 @@
 """The social force model of Helbing, Farkas and Vicsek (2000) with a robot, compiled.
 
 Time passes in ticks of a few steps. A tick sorts people into cells, sums the weak forces of distant
-neighbours once, and links the pairs that may come close. Its steps then work on the links alone. A wall or the
-robot takes part in a link as a ghost: an immovable body at its point nearest to the person.
+neighbours once, and links the pairs that may come close. Its steps then work on the links alone. A wall or
+the robot takes part in a link as a ghost: an immovable body at its point nearest to the person.
 
 It is all one file because Numba's cache does not notice edits to functions in others.
 """
@@ -26,8 +26,9 @@ def _record(floats: str, **others: str) -> np.dtype[Any]:
 # `ax, ay` is the acceleration that is held for a tick, `load` the time integral of body forces, and
 # `mobility` 1 / mass. A ghost has `id` -1 - its wall's row, or ROBOT_ID. `exit` is -1 until one is crossed.
 BODY = _record("x y vx vy radius mobility ax ay speed load", id="i4", exit="i4")
-# A segment from (x, y) to (x + dx, y + dy), `radius` thick. `before_x, before_y` is the direction of the segment
-# that ends where it starts, and `joined` says that another starts where it ends. An exit has the room on its left.
+# A segment from (x, y) to (x + dx, y + dy), `radius` thick. `before_x, before_y` is the direction of the
+# segment that ends where it starts, and `joined` says that another starts where it ends. An exit has the room
+# on its left.
 WALL = _record("x y dx dy radius before_x before_y", joined="?", exit="i4")
 ROBOT = _record("x y vx vy goal_x goal_y half speed halt_overlap halted_s", present="?")
 # `next` and `end` are rows of the arrivals.
@@ -51,7 +52,7 @@ NOWHERE = -1e3  # the radius of a ghost that exerts no force
 
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract", "arcp", "nsz", "nnan"}}
 # The parts are cached within `advance`, and without their wrappers for Python they compile sooner.
-compiled = njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)
+compiled = njit(**_OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True})
 
 
 @njit(cache=True, **_OPTIONS)
@@ -196,7 +197,7 @@ def _link_walls(
     wall_rows: NDArray[np.int32],
     tick_s: float,
 ) -> int:
-    """Link everyone to a ghost of each wall, exit and robot within reach. Counts on past the end of `links`."""
+    """Link everyone to a ghost of each wall, exit and robot in reach. Counts on past the end of `links`."""
     ghosts = 0
     columns = int(model.width / model.wall_cell) + 1
     for i in range(count):
@@ -223,7 +224,7 @@ def _link_walls(
 @compiled
 def _link_people(
     bodies: Records, links: Records, linked: int, starts: Any, columns: int, model: Any, tick_s: float
-) -> int:
+) -> np.int64:
     """Link the pairs that are or will be in range in this tick. Counts on past the end of `links`."""
     reach, last = max(_near(model), FAR * model.range), np.uint64(len(links) - 1)
     size = np.uint64(linked)
@@ -252,7 +253,7 @@ def _link_people(
 @compiled
 def _settle_distant(
     bodies: Records, links: Records, ghosts: int, linked: int, scratch: Singles, model: Any, tick_s: float
-) -> tuple[int, float]:
+) -> tuple[np.int64, float]:
     """Drop the links of people who stay far apart in this tick, adding their repulsion to `ax, ay`.
 
     Returns the number of links that are left, and the deepest overlap.
@@ -274,7 +275,7 @@ def _settle_distant(
 
 @compiled
 def _stable_steps(deepest: float, model: Any, tick_s: float) -> int:
-    """Steps short enough for the fastest vibration of someone wedged among six, all as deep as the deepest."""
+    """Enough steps for the fastest vibration of someone wedged among six, all as deep as the deepest."""
     spring = model.stiffness + model.repulsion / model.range * _exp(single(deepest / model.range))
     angular_frequency = math.sqrt(6 * spring / model.mass)
     return math.ceil(tick_s * max(1 / model.time_step, angular_frequency / 1.8) - 1e-9)
@@ -324,8 +325,8 @@ def _accelerate(
 ) -> None:
     """One step of all forces on the velocities.
 
-    Friction is far too stiff for an explicit step. Each contact starts from its force of the step before and is
-    then corrected in turn (Gauss-Seidel), so a slowly creeping jam meets the exact friction at any step.
+    Friction is far too stiff for an explicit step. Each contact starts from its force of the step before and
+    is then corrected in turn (Gauss-Seidel), so a slowly creeping jam meets the exact friction at any step.
     """
     kept = math.exp(-step_s / model.relaxation)
     gained = (1 - kept) * model.relaxation
@@ -361,7 +362,7 @@ def _accelerate(
 def _normal_forces(
     bodies: Records, links: Records, linked: int, scratch: Singles, model: Any
 ) -> tuple[Singles, Singles, Singles, Singles]:
-    """Each link's unit normal, overlap and force. Gathering them first lets the costly loop run on vectors."""
+    """Each link's unit normal, overlap and force. Gathering first lets the costly loop run on vectors."""
     xs, ys, overlaps, pushes = scratch[0], scratch[1], scratch[2], scratch[3]
     for k in range(linked):
         first, second = bodies[links[k].first], bodies[links[k].second]

@@ -30,6 +30,11 @@ class Grid:
     def centre(self) -> tuple[float, float]:
         return (self.xs[0] + self.xs[-1]) / 2, (self.ys[0] + self.ys[-1]) / 2
 
+    @property
+    def nodes(self) -> list[Node]:
+        """Those where the robot fits."""
+        return [(column, row) for column, row in np.argwhere(self.free).tolist()]
+
     def position(self, node: Node) -> tuple[float, float]:
         return float(self.xs[node[0]]), float(self.ys[node[1]])
 

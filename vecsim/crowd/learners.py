@@ -3,7 +3,7 @@
 from typing import Any, ClassVar
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from vecsim.crowd.controllers import SHIPPED, Controller
 from vecsim.crowd.episode import Episode
@@ -14,10 +14,12 @@ from vecsim.crowd.task import usable
 from vecsim.errors import InputError, require
 from vecsim.learning import weights
 from vecsim.learning.mlp import Mlp
+from vecsim.learning.settings import DqnSettings
 from vecsim.learning.weights import Weights
 from vecsim.model.arrays import Table
 from vecsim.model.streams import Streams
-from vecsim.scenario.settings import InputFile, Section
+from vecsim.scenario.settings import InputFile, Section, validate
+from vecsim.scenario.units import Share
 
 
 class LearnerOptions(Section):
@@ -25,6 +27,14 @@ class LearnerOptions(Section):
     """A file from `vecsim train`. The shipped one if left out."""
     training: dict[str, Any] = Field(default_factory=dict)
     """Changes to the `DqnSettings` of `vecsim train`."""
+    roaming: Share = 0.5
+    """The share of training episodes that start on any node, since dithering from a start finds little."""
+
+    @field_validator("training")
+    @classmethod
+    def _known_settings(cls, changes: dict[str, Any]) -> dict[str, Any]:
+        validate(DqnSettings, changes)
+        return changes
 
 
 class Learner(Controller):
@@ -99,13 +109,14 @@ class Convolutional(Learner):
     class Options(LearnerOptions):
         pixels: Pixels = 84
         """The side of the images to train on: the paper's 84 on a GPU, 42 or 21 on a few cores."""
+        roaming: Share = 0.0
 
     NAME, ACTIONS = "dqn-cnn", STAY  # the paper's robot never stands still
     PAPER_TRAINING: ClassVar[dict[str, Any]] = {
         "steps": 470 * 200, "discount": 1, "learning_rate": 1e-4, "batch": 64, "target_every": 1000,
         "replay": 400_000, "warm_up": 5000, "exploring": 0.7, "final_epsilon": 0.05,
     }  # fmt: skip
-    # Smaller images get the same receptive fields from a shorter first stride, and fewer, better-aimed updates.
+    # A few cores afford fewer updates, so these take the longer returns of the compact network.
     SMALL_TRAINING: ClassVar[dict[str, Any]] = Compact.TRAINING | {
         "steps": 160_000, "batch": 32, "learning_rate": 5e-4, "device": "auto",
     }  # fmt: skip

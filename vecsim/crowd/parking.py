@@ -16,7 +16,7 @@ from vecsim.model.streams import Streams
 
 PURPOSE = "the parked controller"
 SEARCH_SEED = 1 << 62
-# Successive halving: how many spots stay in the race, and the episodes that each then gets for a map of one seed.
+# Successive halving: how many spots stay in the race, and each one's episodes per seed of the map.
 ROUNDS = ((16, 2), (6, 4), (2, 8))
 
 
@@ -53,8 +53,7 @@ def fingerprint(scene: Scene) -> str:
 def search(scene: Scene, seeds: int, progress: Callable[[float], None] = lambda share: None) -> Survey:
     """Map every node, then race the best from each start, since the walk there counts too."""
     grid, done = scene.grid, 0
-    nodes = [(int(column), int(row)) for column, row in np.argwhere(grid.free)]
-    total = seeds * (len(nodes) + len(grid.starts) * sum(spots * episodes for spots, episodes in ROUNDS))
+    total = seeds * (len(grid.nodes) + len(grid.starts) * sum(spots * episodes for spots, episodes in ROUNDS))
 
     def trials(start: Node, spot: Node, replications: range) -> list[tuple[int, float]]:
         nonlocal done
@@ -68,7 +67,7 @@ def search(scene: Scene, seeds: int, progress: Callable[[float], None] = lambda 
     def best_first(scores: dict[Node, list[tuple[int, float]]]) -> list[Node]:
         return sorted(scores, key=lambda node: tuple(np.mean(scores[node], axis=0)), reverse=True)
 
-    standing = {node: trials(node, node, range(seeds)) for node in nodes}
+    standing = {node: trials(node, node, range(seeds)) for node in grid.nodes}
     evacuated = np.full(grid.free.shape, -1.0)
     for node, scores in standing.items():
         evacuated[node] = np.mean(scores, axis=0)[0]

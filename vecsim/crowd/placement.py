@@ -1,4 +1,4 @@
-"""Where people stand at the start: on a shaken lattice, since placing at random jams long before a room is full."""
+"""Where people start: on a shaken lattice, since placing them at random jams long before a room is full."""
 
 import math
 from dataclasses import dataclass
@@ -22,7 +22,7 @@ class Sites:
     play_m: Floats
 
     def draw(self, rng: np.random.Generator, count: int, avoid: tuple[float, float, float] | None) -> Floats:
-        """Positions for `count` people, outside the square `avoid`: its middle's x and y, and half its side."""
+        """Positions for `count` people, outside the square `avoid`: its x, y and half its side."""
         angle, share, rank = rng.random((3, len(self.points)))
         shift = (self.play_m * np.sqrt(share))[:, None] * np.c_[
             np.cos(math.tau * angle), np.sin(math.tau * angle)
@@ -69,7 +69,8 @@ def find_sites(floor: Floor, people: People, radius_m: float) -> Sites:
         where = "the room" if people.area is None else "people.area"
         raise SettingError(
             "people.count",
-            f"{people.count:,} people of radius {radius_m:.3g} m do not fit in {where}: {len(sites.points):,} do",
+            f"{people.count:,} people of radius {radius_m:.3g} m do not fit in {where}: "
+            f"{len(sites.points):,} do",
         )
     return sites
 

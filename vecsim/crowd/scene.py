@@ -49,8 +49,7 @@ class Scene:
     def grid(self) -> Grid:
         """Laid only if there is a robot, so that a room without one needs no place for it."""
         grid, count = lay_grid(self.floor, self.settings.robot), self.settings.people.count
-        nodes = np.argwhere(grid.free)
-        fit = min(self.sites.beside(*grid.position(node), self.keep_clear_m) for node in nodes)
+        fit = min(self.sites.beside(*grid.position(node), self.keep_clear_m) for node in grid.nodes)
         if fit < count:
             raise SettingError("people.count", f"{count:,} people do not fit beside the robot: {fit:,} do")
         return grid
@@ -67,7 +66,7 @@ class Scene:
         return self.grid.starts[replication % len(self.grid.starts)]
 
     def _entry(self, number: int) -> tuple[float, float]:
-        """Where an inlet's people appear: at it, or if it is in a wall, at the nearest place clear of that."""
+        """Where an inlet's people appear: the nearest place to it that is clear of the walls."""
         floor, (x, y) = self.floor, self.settings.room.inlets[number].at
         row, column = floor.cell(x, y)
         key, cells = ("room", "inlets", number, "at"), math.ceil(self.radius_m / CELL_M) + 8

@@ -61,7 +61,7 @@ class Camera:
     def __call__(self, episode: Episode) -> NDArray[np.uint8]:
         people, (x, y) = episode.people, self._centre
         seen = np.maximum(abs(people["x"] - x), abs(people["y"] - y)) < self._half + people["radius"]
-        picture = self._canvas.draw(*(people[name][seen] for name in ("x", "y", "radius")), episode.square)
+        picture = self._canvas.draw(people[seen], episode.square)
         frame = np.asarray(picture.reduce(PAPER_PIXELS // self.shape[1]))[None]
         earlier = self._stack[1:] if episode.decisions else frame.repeat(self.frames - 1, axis=0)
         self._stack = np.concatenate([earlier, frame])

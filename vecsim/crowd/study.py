@@ -47,9 +47,10 @@ def prepare(points: Sequence[CrowdSettings]) -> list[CrowdSettings]:
 def describe(settings: CrowdSettings) -> dict[str, str]:
     scene, room = scene_of(settings), settings.room
     area_m2 = np.count_nonzero(scene.floor.clearance) * CELL_M**2
+    rate = sum(inlet.rate for inlet in room.inlets)
     facts = {
         "floor": f"{area_m2:,.0f} m2, with {sum(door.width for door in room.exits):.3g} m of exits",
-        "people": f"{settings.people.count:,} at the start, and {sum(one.rate for one in room.inlets):.3g} more a second",
+        "people": f"{settings.people.count:,} at the start, and {rate:.3g} more a second",
     }
     if any(method.name != "none" for method in settings.methods):
         facts["robot starts"] = ", ".join(place(scene.grid.position(node)) for node in scene.grid.starts)

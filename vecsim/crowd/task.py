@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 from vecsim.crowd.episode import Episode
 from vecsim.crowd.grid import Node
 from vecsim.crowd.scene import Scene
@@ -25,7 +23,7 @@ class Task:
     def reset(self, *, seed: int) -> tuple[Any, dict[str, Any]]:
         streams, grid = Streams(seed), self.scene.grid
         rng = streams("start")
-        column, row = rng.choice(np.argwhere(grid.free) if rng.random() < self.roaming else grid.starts)
+        column, row = rng.choice(grid.nodes if rng.random() < self.roaming else grid.starts)
         return self.begin(streams, (column, row))
 
     def begin(self, streams: Streams, start: Node) -> tuple[Any, dict[str, Any]]:

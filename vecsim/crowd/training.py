@@ -18,10 +18,7 @@ from vecsim.errors import SettingError, require
 from vecsim.learning import weights
 from vecsim.learning.settings import DqnSettings
 from vecsim.scenario.crowd import CrowdSettings
-from vecsim.scenario.settings import Method, validate
-
-# The share of episodes that start on any node: a robot that only dithers from the usual starts finds little.
-ROAMING = 0.5
+from vecsim.scenario.settings import Method
 
 
 def train(
@@ -32,7 +29,7 @@ def train(
         raise SettingError((KEY, method.label), "it has nothing to train; dqn, dqn-cnn and parked have")
     scene, options, began = Scene(settings), method.parse_options(cls.Options, KEY), time.monotonic()
     if issubclass(cls, Learner):
-        facts = _learn(cls, scene, options, method.label, out, progress)
+        facts = _learn(cls, scene, options, out, progress)
     else:
         facts = _park(scene, options, out, progress)
     return facts | {"time": f"{time.monotonic() - began:.0f} s"}
@@ -48,27 +45,29 @@ def _park(scene: Scene, options: Any, out: Path, progress: Callable[[float], Non
 
 
 def _learn(
-    cls: type[Learner], scene: Scene, options: Any, label: str, out: Path, progress: Callable[[float], None]
+    cls: type[Learner], scene: Scene, options: Any, out: Path, progress: Callable[[float], None]
 ) -> dict[str, str]:
     require("torch", "learn")
     from vecsim.learning.dqn import Dqn
     from vecsim.learning.networks import arrays_of, seeded
 
-    key, changes = (KEY, label, "training"), {"seed": scene.settings.seed} | options.training
-    with seeded(validate(DqnSettings, changes, key).seed):
+    changes = {"seed": scene.settings.seed} | options.training
+    with seeded(DqnSettings(**changes).seed):
         sense, network, defaults = cls.untrained(scene, options)
-    dqn = Dqn(network, validate(DqnSettings, defaults | changes, key), sense.frames)
+    dqn = Dqn(network, DqnSettings(**defaults | changes), sense.frames)
     # The name ties the checkpoint to this set-up, so that no other resumes from it.
     checkpoint = out.with_name(f"{out.name}.{scene.fingerprint}.checkpoint")
-    task = Task(scene, sense, cls.ACTIONS, ROAMING)
+    task = Task(scene, sense, cls.ACTIONS, options.roaming)
     dqn.train(task, watch=lambda: progress(dqn.share_done), checkpoint=checkpoint)
 
     curve = np.array(dqn.curve["reward"], np.float32)
+    if len(curve) > 1 and dqn.steps - dqn.curve["step"][-2] < scene.decisions:
+        curve = curve[:-1]  # cut short by the last step
     metadata = {"fingerprint": scene.fingerprint, "shape": sense.shape, "training": dict(dqn.settings)}
     weights.save(out, cls.purpose(), arrays_of(network) | {"curve": curve}, metadata)
     checkpoint.unlink(missing_ok=True)
     tenth = max(len(curve) // 10, 1)
     return {
         "episodes": f"{len(curve):,} ({dqn.steps:,} steps, {dqn.updates:,} updates on {dqn.device.type})",
-        "evacuated": f"{curve[:tenth].mean():.1f} in the first tenth, {curve[-tenth:].mean():.1f} in the last",
+        "evacuated": f"{curve[:tenth].mean():.0f} at first, {curve[-tenth:].mean():.0f} in the last tenth",
     }

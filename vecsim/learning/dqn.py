@@ -188,7 +188,7 @@ class Dqn:
                 )
         load_into(self.network, saved, "network.")
         load_into(self.target, saved, "target.")
-        optimiser = self.optimiser.state_dict() | {"state": {}}
+        optimiser: dict[str, Any] = self.optimiser.state_dict() | {"state": {}}
         for key, array in saved.arrays.items():
             if key.startswith("adam."):
                 _, index, name = key.split(".")

@@ -24,7 +24,8 @@ class Batch:
         """Rows drawn evenly, so that a large batch can serve as a fixed pool."""
         rows = rng.integers(len(self.states), size=size)
         columns: list[Any] = [getattr(self, field.name) for field in fields(self)]
-        return type(self)(*(column if column is None else column[rows] for column in columns))
+        columns = [None if column is None else column[rows] for column in columns]
+        return type(self)(*columns)
 
     def joined(self, other: Self) -> Self:
         """The rows of both, for learning from two pools at once."""
