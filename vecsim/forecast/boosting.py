@@ -28,7 +28,7 @@ TRIALS: tuple[dict[str, Any], ...] = (
     {"max_leaf_nodes": 8},
     {"max_leaf_nodes": 63},
     {"min_samples_leaf": 60},
-    {"learning_rate": 0.03},
+    {"learning_rate": 0.04},
 )
 SHRINKAGE = 75  # the most trees times the learning rate
 ARRAYS = ("roots", "feature", "left", "right", "threshold", "value")

@@ -17,7 +17,8 @@ def action_values(head: Any, shortcut: Any, actions: Any) -> Any:
     at the likeliest change and falls with slope 1 on both sides. So the network gives the ridge's place and
     depth, and need not learn its shape.
     """
-    return -(((actions - head[:, :1] - shortcut) ** 2 + head[:, 1:] ** 2 + 1e-6) ** 0.5)
+    place, squared_depth = head[:, :1] + shortcut, head[:, 1:] ** 2 + 1e-6
+    return -(((actions - place) ** 2 + squared_depth) ** 0.5)
 
 
 class Ensemble:

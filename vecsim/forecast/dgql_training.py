@@ -126,13 +126,15 @@ class Trainer:
 
 
 def fit_dqn(task: Task, options: DqnOptions, streams: Streams, progress: Progress) -> Fitted:
-    return fit(task, DgqlOptions(**dict(options), generated=0), streams, progress)
+    return fit(task, DgqlOptions(**dict(options), generated=0.0), streams, progress)
 
 
 def fit(task: Task, options: DgqlOptions, streams: Streams, progress: Progress) -> Fitted:
     trainer, forced = Trainer(task, options, streams), options.generated
     shares = SHARES if forced is None else ()
-    total, finished = len(RECIPES) + len(shares) + options.networks - 1, []
+    fixed = {key: value for key, value in options if key in vars(RECIPES[0]) and value is not None}
+    recipes = dict.fromkeys(replace(recipe, **fixed) for recipe in RECIPES)
+    total, finished = len(recipes) + len(shares) + options.networks - 1, []
 
     def train(recipe: Recipe, index: int = 0) -> Member:
         member = trainer.train(recipe, index)
@@ -142,8 +144,7 @@ def fit(task: Task, options: DgqlOptions, streams: Streams, progress: Progress) 
 
     if forced != 0:
         trainer.fill_second_pool(options.rru)
-    tried = [train(replace(recipe, generated=forced or 0)) for recipe in RECIPES]
-    best = min(tried, key=lambda member: member.errors.mean())
+    best = min(map(train, recipes), key=lambda member: member.errors.mean())
     for share in shares:
         rival = train(replace(best.recipe, generated=share))
         if clearly_lower(rival.errors, best.errors):

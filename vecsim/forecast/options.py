@@ -8,7 +8,7 @@ from vecsim.errors import SettingError
 from vecsim.scenario.settings import Count, Section
 from vecsim.scenario.units import Positive, Quantity, Share
 
-GeneratedShare = Annotated[float, Quantity("number", 0, 0.9)]
+PartialShare = Annotated[float, Quantity("number", 0, 0.9)]
 MAX_CELLS = 20_000_000
 
 
@@ -19,11 +19,14 @@ class DqnOptions(Section):
     """Their action values are averaged."""
     hidden: Annotated[Count, Field(le=2048)] = 128
     """Units in each of two layers."""
-    epochs: Annotated[Count, Field(le=1000)] = 30
+    epochs: Annotated[Count, Field(le=1000)] = 20
+    weight_decay: Annotated[float, Quantity("number", 0, 100)] | None = None
+    """Chosen on validation if left out, as is `dropout`."""
+    dropout: PartialShare | None = None
 
 
 class DgqlOptions(DqnOptions):
-    generated: GeneratedShare | None = None
+    generated: PartialShare | None = None
     """The share of each batch that comes from the GAN. Chosen on validation if left out."""
     rru: bool = True
 
@@ -37,10 +40,10 @@ class PaperOptions(Section):
     episode_steps: Annotated[Count, Field(ge=2, le=10_000)] = 24
     gan_every: Count = 10
     """The paper's K, in episodes."""
-    generated: GeneratedShare = 0.5
+    generated: PartialShare = 0.5
     rru: bool = True
     discount: Annotated[Share, Field(lt=1)] = 0.5
-    learning_rate: Positive = 2e-3
+    learning_rate: Positive = 8e-3
 
 
 class TableOptions(PaperOptions):

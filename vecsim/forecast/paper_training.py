@@ -24,7 +24,7 @@ from vecsim.model.arrays import Floats
 from vecsim.model.streams import Streams
 
 BATCH, HIDDEN = 32, 64
-GAN_UPDATES, GAN_SAMPLES = 100, 2000  # in each round; D2 keeps the last round's
+GAN_UPDATES, GAN_SAMPLES = 50, 2000  # in each round; D2 keeps the last round's
 
 
 class Readings:
