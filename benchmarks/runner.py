@@ -1,6 +1,8 @@
 """What the runner costs, and what a second core gives. Exits with 1 if a target is missed.
 
-python benchmarks/runner.py [help] [overhead] [speedup]      on a quiet machine with two cores or more
+python benchmarks/runner.py [help] [overhead] [speedup] [coverage]
+
+Run it on a quiet machine with two cores or more.
 """
 
 import os
@@ -89,8 +91,20 @@ def speedup(folder: Path) -> bool:
     return one / two >= 1.7
 
 
+def coverage(folder: Path) -> bool:
+    """How often the 95% interval holds the true mean latency of an M/M/1 queue at half load, 2 s."""
+    scenario = folder / "queue.yaml"
+    scenario.write_text(SMALL)
+    changes = ("duration=2000 s", "warmup=50 s", "replications=5", "schedulers=nearest")
+    run(scenario, folder / "queue", 1, *changes, f"sweep.seed={list(range(1000))}")
+    summary = pd.read_csv(folder / "queue/summary.csv")
+    share = ((summary.latency_mean_s - 2).abs() <= summary.latency_mean_s_ci95).mean()
+    print(f"{share:.1%} of {len(summary)} intervals cover the true mean (target: 93% to 97%)")
+    return 0.93 <= share <= 0.97
+
+
 if __name__ == "__main__":
-    parts = {"help": help_text, "overhead": overhead, "speedup": speedup}
+    parts = {"help": help_text, "overhead": overhead, "speedup": speedup, "coverage": coverage}
     with tempfile.TemporaryDirectory() as scratch:
         met = [parts[name](Path(scratch)) for name in sys.argv[1:] or parts]
     sys.exit(not all(met))

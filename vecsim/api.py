@@ -48,7 +48,7 @@ def load(
         source = {**source, "schedulers": _entries(source["schedulers"])}
     scenario = loading.load(source, overrides, entries)
     if sweep is not None:
-        scenario = scenario.changed({"sweep": dict(sweep) or None})
+        scenario = scenario.changed({"sweep": None}).changed({"sweep": dict(sweep)})
     baseline, labels = scenario.settings.baseline, [method.label for method in scenario.settings.methods]
     if entries and baseline is not None and baseline.casefold() not in map(str.casefold, labels):
         scenario = scenario.changed({"baseline": None})  # it was one of those that were replaced

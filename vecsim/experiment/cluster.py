@@ -19,7 +19,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from vecsim.errors import InputError, RunError, SettingError, require
+from vecsim.errors import InputError, RunError, require
 from vecsim.experiment.files import writing
 from vecsim.experiment.inputs import Inputs
 from vecsim.experiment.progress import Progress
@@ -109,7 +109,7 @@ def _outcomes(
                 future = done.get(timeout=1)
                 yield _received(future, running.pop(future))
     except (OSError, distributed.client.FutureCancelledError, distributed.client.ClosedClientError) as error:
-        raise RunError(f"lost the connection to the cluster: {error}") from error
+        raise RunError("lost the connection to the cluster") from error
 
 
 def _received(future: Any, order: Order) -> Outcome:
@@ -167,12 +167,12 @@ def _forget_other_experiments(root: Path) -> None:
 
 def _with_own_paths(outcome: Outcome, originals: Mapping[str, str]) -> Outcome:
     """An error names the user's file, not the worker's copy."""
-    if not isinstance(outcome, Failed) or isinstance(outcome.error, SettingError):
+    if not isinstance(outcome, Failed):
         return outcome
-    message = str(outcome.error)
+    *key, message = outcome.error.args
     for copy, original in originals.items():
         message = message.replace(copy, original)
-    return replace(outcome, error=type(outcome.error)(message))
+    return replace(outcome, error=type(outcome.error)(*key, message))
 
 
 def _mirrored(path: Path) -> Path:

@@ -38,14 +38,9 @@ class Folder:
         self.scratch = self.path / f"{UNFINISHED}-{uuid.uuid4().hex[:8]}"
         self.runs: dict[RunKey, SavedRun] = {}
         self.manifest = wanted
-        if not (path / FILE).exists():
-            return
-        try:
-            old = Manifest.read(path)
-        except InputError as error:
-            raise Taken(f"{error}; choose another folder with --out") from None
         if not any((path / RUNS).glob("*.npz")):
             return
+        old = _manifest(path)
         if not (conflict := old.conflict(wanted, set())):
             self.runs = read_runs(self.path)
             conflict = old.conflict(wanted, self._finished_labels())
@@ -136,7 +131,7 @@ class Folder:
         if self.manifest.baseline:
             data["baseline"] = self.manifest.baseline
         yaml, text = YAML(), io.StringIO()
-        yaml.width = 1000
+        yaml.width, yaml.default_flow_style = 1000, None
         yaml.dump(data, text)
         return text.getvalue()
 
@@ -163,12 +158,21 @@ def claim(out: Path | None, wanted: Manifest) -> Iterator[Folder]:
             return
 
 
+def _manifest(path: Path) -> Manifest:
+    try:
+        return Manifest.read(path)
+    except InputError as error:
+        raise Taken(f"{error}; choose another folder with --out") from None
+
+
 @contextmanager
 def _held(path: Path, wanted: Manifest, exactly: bool) -> Iterator[Folder]:
     if path.is_file():
         raise Taken(f"{path} is a file, and results need a folder")
     try:
-        if not (path / FILE).exists():
+        if (path / FILE).exists():
+            _manifest(path)  # before a lock file is put among someone else's
+        else:
             if not is_empty(path):
                 raise Taken(f"{path} is not empty, and is not a results folder; choose another with --out")
             if wanted.baseline:

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import math
 import platform
 from collections.abc import Iterator, Mapping
 from importlib.metadata import version
@@ -168,7 +169,9 @@ def _record(point: Point, kind: str, inputs: Inputs) -> PointRecord:
     for key in FREE_KEYS:
         del world[key]
     return PointRecord(
-        values=[v if type(v) in (int, float) else written(v) for v in point.values.values()],
+        values=[
+            v if type(v) in (int, float) and abs(v) < math.inf else written(v) for v in point.values.values()
+        ],
         world=_digest(world),
         workload=_digest(_plain(attrgetter("seed", *KINDS[kind].workload)(settings), inputs.digests)),
         scoring=_digest(settings.utility.weights if "utility" in world else None),

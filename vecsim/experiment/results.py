@@ -100,8 +100,9 @@ class Results:
     @cached_property
     def differences(self) -> pd.DataFrame:
         """A row for each point, method and metric: the method less the baseline, with a verdict."""
-        workloads = pd.Series(self.workloads)
-        return self._labelled(statistics.differences(self._values, self.metrics, self.baseline, workloads))
+        return self._labelled(
+            statistics.differences(self._values, self.metrics, self.baseline, self.workloads)
+        )
 
     @cached_property
     def warnings(self) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,8 @@ from vecsim.experiment.worker import Failed, Order, Outcomes
 from vecsim.scenario.loading import Scenario
 from vecsim.study import Job
 
-MAX_RUNS = 1_000_000
+MAX_RUNS = 200_000
+Report = Callable[[Results], object]
 Workers = Callable[[Sequence[Order], Callable[[Order], bool]], Outcomes]
 """Makes the orders that are still wanted when their turn comes, and gives their outcomes in any order."""
 
@@ -58,7 +60,7 @@ def run_experiment(
     cluster: str | None = None,
     dump_problems: bool = False,
     quiet: bool = False,
-    report: Callable[[Results], object] | None = None,
+    report: Report | None = None,
 ) -> Results:
     """Make the runs that the folder lacks. `report` is called while the folder is still held."""
     if jobs is not None and (cluster is not None or jobs < 1):
@@ -81,45 +83,62 @@ def run_experiment(
             workers = stack.enter_context(connect(cluster, inputs, progress))
         folder = stack.enter_context(claim(out, wanted))
         folder.begin(scenario)
-        experiment = _Experiment(scenario, points, folder, inputs, progress, dump_problems)
+        return _Experiment(scenario, points, folder, inputs, progress, dump_problems).conduct(workers, report)
+
+
+@dataclass
+class _Experiment:
+    scenario: Scenario
+    points: list[Any]
+    folder: Folder
+    inputs: Inputs
+    progress: Progress
+    dump_problems: bool
+    failures: dict[str, Failed] = field(default_factory=dict)
+
+    def conduct(self, workers: Workers, report: Report | None) -> Results:
+        """Whatever ends it, the tables hold the finished runs, and the message says where they are."""
+        before = len(self.folder.runs)
         try:
-            experiment.complete(workers)
-        except BaseException as error:
-            with suppress(RunError, InputError):  # the first cause is the one to tell
-                folder.write_tables()
-            if isinstance(error, KeyboardInterrupt) and experiment.failures:
-                raise experiment.failure() from None
-            if isinstance(error, KeyboardInterrupt | RunError):
-                raise type(error)(f"{str(error) or 'interrupted'}\n{_kept(folder)}") from error.__cause__
-            raise
-        if folder.runs:
             try:
-                results = folder.write_tables()
-                if report is not None:
-                    progress.doing("drawing the report")
-                    report(results)
-            except RunError as error:
-                raise RunError(f"{error}\n{_kept(folder)}") from error
-        if experiment.failures:
-            raise experiment.failure()
+                self._complete(workers)
+            except BaseException:
+                with suppress(RunError, InputError):  # the first cause is the one to tell
+                    self.folder.write_tables()
+                raise
+            if self.folder.runs:
+                results = self.folder.write_tables()
+                self._report(results, report, grown=len(self.folder.runs) > before)
+        except (KeyboardInterrupt, RunError) as error:
+            raise self._ended(type(error), str(error) or "interrupted") from error.__cause__
+        if self.failures:
+            raise self._ended(RunError)
         return results
 
+    def _report(self, results: Results, report: Report | None, grown: bool) -> None:
+        if report is None:
+            if grown and (self.folder.path / "report.html").exists():
+                self.progress.say(
+                    f"the report lacks the new runs; `vecsim plot {self.folder.path}` redraws it"
+                )
+            return
+        self.progress.doing("drawing the report")
+        try:
+            report(results)
+        except Exception as error:
+            raise RunError(f"the report could not be drawn: {error}") from error
 
-class _Experiment:
-    def __init__(
-        self,
-        scenario: Scenario,
-        points: list[Any],
-        folder: Folder,
-        inputs: Inputs,
-        progress: Progress,
-        dump_problems: bool,
-    ) -> None:
-        self.scenario, self.points, self.folder = scenario, points, folder
-        self.inputs, self.progress, self.dump_problems = inputs, progress, dump_problems
-        self.failures: dict[str, Failed] = {}
+    def _ended(self, kind: type[BaseException], *cause: str) -> BaseException:
+        """One error for all methods that failed and whatever else happened, with tracebacks as notes."""
+        lines = [f"{failed.error} ({self._where(failed.key)})" for failed in self.failures.values()]
+        kept = f"Finished runs ({len(self.folder.runs)}) are kept in {self.folder.path}"
+        state = f"{kept}; the same command does the rest." if self.folder.runs else "No run had finished."
+        error = kind("\n".join([*lines, *cause, state]))
+        for failed in self.failures.values():
+            error.add_note(failed.trace)
+        return error
 
-    def complete(self, workers: Workers) -> None:
+    def _complete(self, workers: Workers) -> None:
         """Run in rounds; there is more than one only until a precision is met."""
         counts = [replications.first_round(point) for point in self.points]
         if self.folder.runs:
@@ -132,13 +151,6 @@ class _Experiment:
             if more == counts:
                 return
             counts = more
-
-    def failure(self) -> RunError:
-        """One error for all methods that failed, with the traceback of the first as a note."""
-        lines = [f"{failed.error} ({self._where(failed.key)})" for failed in self.failures.values()]
-        error = RunError("\n".join([*lines, _kept(self.folder)]).strip())
-        error.add_note(next(iter(self.failures.values())).trace)
-        return error
 
     def _round(self, workers: Workers, counts: list[int]) -> None:
         # Replication by replication, so that a stopped experiment already has whole curves.
@@ -199,9 +211,3 @@ class _Experiment:
     def _where(self, key: RunKey) -> str:
         point = describe_point(self.folder.manifest, key.point)
         return f"replication {key.replication}" + (f" at {point}" if point else "")
-
-
-def _kept(folder: Folder) -> str:
-    if not folder.runs:
-        return "No run had finished."
-    return f"Finished runs ({len(folder.runs)}) are kept in {folder.path}; the same command makes the rest."

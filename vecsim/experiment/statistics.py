@@ -1,6 +1,7 @@
 """Student's t intervals over replications, and differences corrected for many comparisons."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -16,6 +17,7 @@ ROUNDING = 1e-12
 
 NO_DIFFERENCE = "no detectable difference"
 TOO_FEW = "too few replications"
+_VERDICTS = {"higher": ("better", "worse"), "lower": ("worse", "better"), None: ("higher", "lower")}
 
 
 def half_width(sd: ArrayLike, count: ArrayLike) -> Floats:
@@ -36,7 +38,7 @@ def summarise(values: pd.DataFrame) -> pd.DataFrame:
 
 
 def differences(
-    values: pd.DataFrame, metrics: Sequence[Metric], baseline: str, workloads: pd.Series
+    values: pd.DataFrame, metrics: Sequence[Metric], baseline: str, workloads: Mapping[tuple[int, str], str]
 ) -> pd.DataFrame:
     """Each method less the baseline, at each point and for each metric.
 
@@ -44,64 +46,71 @@ def differences(
     Bonferroni's correction covers all comparisons of a metric, so that where no method differs the
     chance of any verdict on it is at most 5%.
     """
+    values = values[[metric.name for metric in metrics]].astype(float)
     is_baseline = values.index.get_level_values("method") == baseline
     base = values[is_baseline].droplevel("method")
     others = values[~is_baseline & values.index.get_level_values("point").isin(base.index.unique("point"))]
     compared = others.index.droplevel("replication").unique()
-    points = compared.get_level_values("point")
-    paired = workloads[compared].to_numpy() == workloads[[(point, baseline) for point in points]].to_numpy()
-    tables = []
-    for metric in metrics:
-        mine, theirs = others[metric.name], base[metric.name]
-        estimate = _paired(mine, theirs).where(pd.Series(paired, compared), _welch(mine, theirs), axis=0)
-        columns = {"baseline": baseline, "metric": metric.name, "paired": paired}
-        tables.append(pd.DataFrame(columns | _tested(estimate, metric), index=compared))
-    order = np.argsort(np.tile(np.arange(len(compared)), len(tables)), kind="stable")
-    return pd.concat(tables).iloc[order]
+    paired = np.array(
+        [workloads[point, label] == workloads[point, baseline] for point, label in compared], bool
+    )
+    estimate = _Estimate(*np.where(paired[:, None], _paired(others, base), _welch(others, base)))
+    columns = {
+        "baseline": baseline,
+        "metric": np.tile(values.columns, len(compared)),
+        "paired": paired.repeat(len(metrics)),
+    }
+    columns |= {name: cells.ravel() for name, cells in _tested(estimate, metrics).items()}
+    return pd.DataFrame(columns, index=compared.repeat(len(metrics)))
 
 
-def _paired(mine: pd.Series, theirs: pd.Series) -> pd.DataFrame:
-    partner = pd.Series(theirs.reindex(mine.index.droplevel("method")).to_numpy(), mine.index)
-    gaps = mine - partner
-    gaps = gaps.mask(gaps.abs() <= ROUNDING * partner.abs(), 0.0)
-    each = _moments(gaps, ["point", "method"])
-    base = _moments(partner.where(gaps.notna()), ["point", "method"])["mean"]
-    return each.assign(freedom=each["count"] - 1, base=base)
+class _Estimate(NamedTuple):
+    """Of differences. Each field is [comparison, metric]."""
+
+    gap: Floats
+    variance: Floats
+    replications: Floats
+    freedom: Floats
+    base: Floats
 
 
-def _welch(mine: pd.Series, theirs: pd.Series) -> pd.DataFrame:
-    a = _moments(mine, ["point", "method"])
-    b = _moments(theirs, ["point"]).reindex(a.index.get_level_values("point")).set_axis(a.index)
-    variance, count = a["variance"] + b["variance"], np.minimum(a["count"], b["count"])
-    freedom = variance**2 / (a["variance"] ** 2 / (a["count"] - 1) + b["variance"] ** 2 / (b["count"] - 1))
-    gap = a["mean"] - b["mean"]
-    gap = gap.mask(gap.abs() <= ROUNDING * b["mean"].abs(), 0.0)
-    freedom = freedom.where(variance > 0, count - 1)
-    return a.assign(mean=gap, variance=variance, count=count, freedom=freedom, base=b["mean"])
+def _paired(mine: pd.DataFrame, base: pd.DataFrame) -> _Estimate:
+    partners = base.reindex(mine.index.droplevel("method")).set_axis(mine.index)
+    gaps = mine - partners
+    gap, variance, count = _moments(gaps, ["point", "method"])
+    return _Estimate(
+        gap, variance, count, count - 1, _moments(partners[gaps.notna()], ["point", "method"])[0]
+    )
 
 
-def _moments(values: pd.Series, by: list[str]) -> pd.DataFrame:
-    """The mean of each group, with the variance of that mean."""
+def _welch(mine: pd.DataFrame, base: pd.DataFrame) -> _Estimate:
+    points = mine.index.droplevel("replication").unique().get_level_values("point")
+    mean_a, variance_a, count_a = _moments(mine, ["point", "method"])
+    mean_b, variance_b, count_b = _moments(base, ["point"])[:, base.index.unique("point").get_indexer(points)]
+    variance, count = variance_a + variance_b, np.minimum(count_a, count_b)
+    with np.errstate(all="ignore"):
+        freedom = variance**2 / (variance_a**2 / (count_a - 1) + variance_b**2 / (count_b - 1))
+    return _Estimate(mean_a - mean_b, variance, count, np.where(variance > 0, freedom, count - 1), mean_b)
+
+
+def _moments(values: pd.DataFrame, by: list[str]) -> Floats:
+    """Each group's mean, the variance of that mean, and its count: [3, group, metric]."""
     groups = values.groupby(level=by, sort=False)
     count = groups.count()
-    return pd.DataFrame({"mean": groups.mean(), "variance": groups.var() / count, "count": count})
+    return np.array([groups.mean(), groups.var() / count, count], dtype=float)
 
 
-def _tested(estimate: pd.DataFrame, metric: Metric) -> dict[str, np.ndarray]:
-    gap, variance, count, freedom, base = (
-        estimate[name].to_numpy(dtype=float) for name in ("mean", "variance", "count", "freedom", "base")
-    )
+def _tested(estimate: _Estimate, metrics: Sequence[Metric]) -> dict[str, np.ndarray]:
+    gap, variance, count, freedom, base = estimate
+    gap = np.where(np.abs(gap) <= ROUNDING * np.abs(base), 0.0, gap)
     testable = (count > 1) & np.isfinite(variance)
-    comparisons = max(int(testable.sum()), 1)
+    comparisons = np.maximum(testable.sum(axis=0), 1)
     with np.errstate(all="ignore"):
         half = stdtrit(freedom, 1 - ALPHA / 2 / comparisons) * np.sqrt(variance)
         t = np.where(gap == 0, 0.0, np.abs(gap) / np.sqrt(variance))
         p_value = np.where(testable, np.minimum(2 * stdtr(freedom, -t) * comparisons, 1), np.nan)
         relative = np.where(base != 0, gap / np.abs(base), np.nan)
-    above, below = {"higher": ("better", "worse"), "lower": ("worse", "better"), None: ("higher", "lower")}[
-        metric.better
-    ]
-    verdict = np.select([~testable, gap > half, gap < -half], [TOO_FEW, above, below], NO_DIFFERENCE)
+    above, below = np.array([_VERDICTS[metric.better] for metric in metrics]).T
     return {
         "replications": count.astype(int),
         "difference": gap,
@@ -109,5 +118,5 @@ def _tested(estimate: pd.DataFrame, metric: Metric) -> dict[str, np.ndarray]:
         "low": gap - half,
         "high": gap + half,
         "p_value": p_value,
-        "verdict": verdict,
+        "verdict": np.select([~testable, gap > half, gap < -half], [TOO_FEW, above, below], NO_DIFFERENCE),
     }
