@@ -38,6 +38,7 @@ def scan(path, chunk=1 << 20):
 def test_the_scanner_reads_plain_xml_wherever_chunks_end(write):
     path = write(PLAIN)
     assert rows(fcd.parse_fcd(path)) == ROWS
+    assert rows(scan(write("\ufeff" + PLAIN))) == ROWS
     for chunk in range(80, 160):
         assert rows(scan(path, chunk)) == ROWS
 

@@ -4,6 +4,7 @@ It knows the plain XML that programs write. At anything else (a DOCTYPE, CDATA, 
 value that matters, a namespace prefix, another encoding, a fault) it gives up, and expat reads the file.
 """
 
+import codecs
 import re
 from array import array
 
@@ -36,22 +37,23 @@ def scan_fcd(path: Location, limit: int) -> Samples | None:
     )
     found = np.empty((4, _CHUNK // 8))  # vehicle, time, x and y; a sample takes more than 16 bytes
     columns = [array(kind) for kind in "iddd"]
+    # One buffer serves all chunks: fresh ones cost as much in page faults as the scanning does.
+    text, kept = np.empty(2 * _CHUNK, np.uint8), 0
     with open_bytes(path, limit) as stream:
-        text = stream.read(_CHUNK).removeprefix(b"\xef\xbb\xbf")
-        if re.match(rb"""<\?xml[^>]*encoding\s*=\s*["'](?!(?i:utf-8)["'])""", text):
+        if stream.peek().startswith(codecs.BOM_UTF8):
+            stream.read(3)
+        if re.match(rb"""<\?xml[^>]*encoding\s*=\s*["'](?!(?i:utf-8)["'])""", stream.peek()):
             return None
-        while True:
-            used = _scan(
-                np.frombuffer(text, np.uint8), counters, open_tags, now, slots, name_ends, letters, found
-            )
-            if used == _GIVE_UP or len(text) - used > _CHUNK:
+        while added := stream.readinto(text[kept : kept + _CHUNK].data):
+            end = kept + added
+            used = _scan(text[:end], counters, open_tags, now, slots, name_ends, letters, found)
+            kept = end - used
+            if used == _GIVE_UP or kept > _CHUNK:
                 return None
             for column, values in zip(columns, found[:, : counters[_FOUND]], strict=True):
-                column.frombytes(values.astype(column.typecode).tobytes())
-            if not (chunk := stream.read(_CHUNK)):
-                break
-            text = text[used:] + chunk
-    if counters[_DEPTH] or used < len(text):
+                column.frombytes(values.astype(column.typecode, copy=False).view(np.uint8).data)
+            text[:kept] = text[used:end]
+    if counters[_DEPTH] or kept:
         raise InputError(f"{path}: not well-formed XML: the file is cut short")
     try:
         names = letters[: name_ends[counters[_VEHICLES]]].tobytes().decode().split("\0")[:-1]

@@ -7,7 +7,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO, TextIO
+from typing import Any, TextIO
 from xml.parsers import expat
 
 from vecsim.errors import InputError
@@ -46,7 +46,7 @@ class _Bounded(io.RawIOBase):
 
 
 @contextmanager
-def open_bytes(path: Location, limit: int) -> Iterator[BinaryIO]:
+def open_bytes(path: Location, limit: int) -> Iterator[io.BufferedReader]:
     """The content of a file, unpacked if it is gzipped. `limit` is in unpacked bytes."""
     if not Path(path).is_file():
         raise InputError(f"{path}: {'not a file' if Path(path).exists() else 'no such file'}")
