@@ -1,3 +1,4 @@
+import runpy
 import sys
 import threading
 import types
@@ -6,6 +7,7 @@ import pytest
 
 import vecsim
 from vecsim import InputError, RunError
+from vecsim.experiment import objects
 
 NOTEBOOK = """
 import numpy as np
@@ -51,6 +53,12 @@ def test_each_run_gets_a_fresh_copy_of_an_object(run, notebook):
     mine = cls(most=4)
     runs = run(schedulers=[mine, {"name": cls, "label": "Seven", "most": 7}]).runs
     assert list(runs.on_time_count) == [4, 4, 4, 7, 7, 7] and mine.seen == []
+
+
+def test_an_object_keeps_its_other_methods(notebook):
+    mine = notebook(NOTEBOOK + "    def control(self, demand): return self.most").Mine(most=4)
+    file, name = objects.as_entry(mine)["name"].rsplit(":", 1)
+    assert runpy.run_path(file)[name]().control(None) == 4
 
 
 def test_a_change_to_a_global_is_noticed_and_takes_effect(run, notebook):

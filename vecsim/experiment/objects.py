@@ -59,14 +59,17 @@ def restore(text: str) -> type:
         return given
 
     class Copy:
-        rng: Any
         decide = given.decide
 
         def __init__(self) -> None:
-            copy = pickle.loads(data)
-            if hasattr(copy, "__dict__"):
-                vars(copy).setdefault("rng", self.rng)
-            self.decide = copy.decide
+            self._copy = pickle.loads(data)
+            if hasattr(self._copy, "__dict__") and vars(self._copy).get("rng") is None:
+                vars(self._copy)["rng"] = vars(self).get("rng")
+            self.decide = self._copy.decide
+
+        def __getattr__(self, name: str) -> Any:
+            """Whatever else a study may ask for, such as `control`."""
+            return getattr(self._copy, name)
 
     return type(type(given).__name__, (Copy,), {})
 

@@ -30,11 +30,10 @@ def prepare(scenario: Scenario) -> list[Any]:
     """Each point's settings, checked by the study and ready to run."""
     study = study_of(scenario.kind)
     names = [metric.name for metric in study.METRICS]
+    metric = scenario.settings.precision and scenario.settings.precision.metric
     with scenario.located():
-        for point in scenario.points:
-            metric = point.settings.precision and point.settings.precision.metric
-            if metric and metric not in names:
-                raise SettingError("precision.metric", f"unknown metric '{metric}'; {suggest(metric, names)}")
+        if metric and metric not in names:
+            raise SettingError("precision.metric", f"unknown metric '{metric}'; {suggest(metric, names)}")
         if (most := count_runs(scenario)[1]) > MAX_RUNS:
             raise SettingError("replications", f"that is {most:,} runs, and the limit is {MAX_RUNS:,}")
         return study.prepare([point.settings for point in scenario.points])
@@ -42,14 +41,10 @@ def prepare(scenario: Scenario) -> list[Any]:
 
 def count_runs(scenario: Scenario) -> tuple[int, int]:
     """The fewest and the most runs; they differ where a precision is asked for."""
-    fewest = most = 0
-    for settings in (point.settings for point in scenario.points):
-        first = replications.first_round(settings)
-        fewest += first * len(settings.methods)
-        most += max(first, settings.precision.max_replications if settings.precision else 0) * len(
-            settings.methods
-        )
-    return fewest, most
+    settings = scenario.settings
+    cases, first = len(scenario.points) * len(settings.methods), replications.first_round(settings)
+    last = max(first, settings.precision.max_replications) if settings.precision else first
+    return cases * first, cases * last
 
 
 def run_experiment(
@@ -64,15 +59,12 @@ def run_experiment(
 ) -> Results:
     """Make the runs that the folder lacks. `report` is called while the folder is still held."""
     if jobs is not None and (cluster is not None or jobs < 1):
-        raise InputError(
-            "--jobs counts this machine's cores: it is at least 1, and not for use with --cluster"
-        )
+        raise InputError("--jobs is at least 1, and is for this machine's cores, not for --cluster")
     if dump_problems and scenario.kind != "offloading":
         raise InputError(f"a {scenario.kind} scenario has no decision problems to dump")
     points = prepare(scenario)
-    inputs = Inputs(
-        file for point in (*points, *(p.settings for p in scenario.points)) for file in point.files()
-    )
+    as_written = [point.settings for point in scenario.points]
+    inputs = Inputs(file for settings in (*as_written, *points) for file in settings.files())
     wanted = Manifest.of(scenario, inputs)
     with ExitStack() as stack:
         progress = stack.enter_context(Progress(scenario.name, "runs", quiet))
