@@ -22,3 +22,11 @@ def data():
     if not folder or not Path(folder).is_dir():
         pytest.skip("set VECSIM_DATA to the folder of real traces, sites, meters and video")
     return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_cache(tmp_path_factory):
+    """No test reads or writes the user's cache of traces and clips."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("VECSIM_CACHE", str(tmp_path_factory.mktemp("cache")))
+        yield

@@ -93,9 +93,9 @@ def plain(value: Any) -> Any:
 
 def find(items: list[Any], step: str | int) -> int | None:
     """The index in a list of a position, or of a method's label."""
-    for index, item in enumerate(items):
+    for index, item in enumerate(items if isinstance(step, str) else ()):
         written = item.get("label", item.get("name")) if isinstance(item, dict) else item
-        if isinstance(step, str) and str(written).rpartition(".py:")[2].casefold() == step.casefold():
+        if isinstance(written, str) and written.rpartition(".py:")[2].casefold() == str(step).casefold():
             return index
     return int(step) if str(step).isdecimal() and int(step) < len(items) else None
 

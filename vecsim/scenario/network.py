@@ -36,6 +36,12 @@ class Radio(Section):
     handover: Handover = Handover()
     slices: Slices | None = None
 
+    @model_validator(mode="after")
+    def _slices_share(self) -> Self:
+        if self.slices and self.sharing == "none":
+            raise SettingError("slices", "need a band that is shared: set sharing to fifo or equal")
+        return self
+
 
 class Fading(Radio):
     bandwidth: Hertz = 10e6

@@ -10,13 +10,11 @@ from scipy.spatial import KDTree
 
 from vecsim.errors import InputError, SettingError
 from vecsim.model.arrays import Floats
-from vecsim.scenario.network import Backhaul
 from vecsim.scenario.offloading import OffloadingSettings
-from vecsim.world.layout import Layout
+from vecsim.world.layout import Layout, to_metres
 from vecsim.world.state import LINK
 
 MAX_NODES = 6_000
-MAX_FULL_MESH = 500
 PACKET_BITS = 12_000  # paths are the quickest for one packet
 
 
@@ -27,7 +25,7 @@ class Routes:
     """
 
     def __init__(self, settings: OffloadingSettings, layout: Layout) -> None:
-        self.graph = graph_of(settings.backhaul, layout)
+        self.graph = graph_of(settings, layout)
         self.nodes, self.rsus = len(self.graph), len(layout.rsus)
         self.edges = sorted((min(a, b), max(a, b)) for a, b in self.graph.edges)
         wires = [
@@ -75,18 +73,16 @@ class Routes:
         return links
 
 
-def graph_of(backhaul: Backhaul, layout: Layout) -> nx.Graph:
+def graph_of(settings: OffloadingSettings, layout: Layout) -> nx.Graph:
     """Nodes are numbered from 0, and every edge has `delay_s` and `bandwidth_bps`."""
-    count = len(layout.rsus)
+    backhaul, count = settings.backhaul, len(layout.rsus)
     if backhaul.file or backhaul.graph:
-        graph = _given(backhaul, layout)
+        graph = _given(settings, layout)
     elif backhaul.topology == "mesh":
         graph = _mesh(layout.rsus)
     elif backhaul.topology == "star":
         graph = nx.star_graph([count, *range(count)])
     elif backhaul.topology == "full":
-        if count > MAX_FULL_MESH:
-            raise SettingError("backhaul.topology", f"full takes at most {MAX_FULL_MESH} RSUs; use star")
         graph = nx.complete_graph(count)
     else:
         graph = nx.cycle_graph(count) if backhaul.topology == "ring" and count > 2 else nx.path_graph(count)
@@ -112,9 +108,10 @@ def _mesh(rsus: Floats) -> nx.Graph:
     return graph
 
 
-def _given(backhaul: Backhaul, layout: Layout) -> nx.Graph:
+def _given(settings: OffloadingSettings, layout: Layout) -> nx.Graph:
     from vecsim.readers.topologies import normalise, read_topology
 
+    backhaul = settings.backhaul
     key, count = "backhaul.file" if backhaul.file else "backhaul.graph", len(layout.rsus)
     if backhaul.file:
         given = read_topology(backhaul.file)
@@ -136,6 +133,7 @@ def _given(backhaul: Backhaul, layout: Layout) -> nx.Graph:
         )
     number = dict(zip(given, itertools.count(count if backhaul.attach == "nearest" else 0), strict=False))
     graph = nx.empty_graph(max(number.values()) + 1)
+    graph.graph["repairs"] = given.graph.get("repairs", [])
     for a, b, wire in given.edges(data=True):
         delay_s, bandwidth_bps = (
             wire.get("delay_s", backhaul.delay),
@@ -149,7 +147,7 @@ def _given(backhaul: Backhaul, layout: Layout) -> nx.Graph:
         if a != b:
             graph.add_edge(number[a], number[b], delay_s=delay_s, bandwidth_bps=bandwidth_bps)
     if backhaul.attach == "nearest":
-        placed = _places(given, layout)
+        placed = _places(given, settings, layout)
         nodes = [number[node] for node in placed]
         graph.add_edges_from(enumerate(nodes[k] for k in KDTree(list(placed.values())).query(layout.rsus)[1]))
     if apart := set(range(count)) - nx.node_connected_component(graph, 0):
@@ -157,12 +155,15 @@ def _given(backhaul: Backhaul, layout: Layout) -> nx.Graph:
     return graph
 
 
-def _places(graph: nx.Graph, layout: Layout) -> dict[object, tuple[float, float]]:
+def _places(
+    graph: nx.Graph, settings: OffloadingSettings, layout: Layout
+) -> dict[object, tuple[float, float]]:
     places = {}
     for node, facts in graph.nodes(data=True):
         if layout.projection and "longitude" in facts:
-            x_m, y_m = layout.projection.to_metres([facts["longitude"]], [facts["latitude"]])
-            places[node] = (x_m[0], y_m[0])
+            places[node] = tuple(
+                to_metres(settings, layout.projection, [facts["longitude"]], [facts["latitude"]])[0]
+            )
         elif not layout.projection and "x" in facts:
             places[node] = (facts["x"], facts["y"])
     if not places:

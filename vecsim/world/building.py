@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from vecsim.errors import SettingError
 from vecsim.model.energy import compute_j
 from vecsim.model.streams import Streams
 from vecsim.model.utility import GUIDANCES, Scale
@@ -20,7 +19,6 @@ from vecsim.world.transfers import CACHE_POLICIES, STATIC
 from vecsim.world.workload import popularity
 
 TIMELINE_PERIODS = 240
-MAX_TABLE_CELLS = 20_000_000
 
 
 def build_state(
@@ -77,8 +75,6 @@ def _add_radio(state: State, settings: OffloadingSettings) -> None:
     state.best_rate_bps = rate_range_bps(state.radio, state.radius_m)[1]
     state.max_loss, state.retransmissions = given.max_loss, given.retransmissions
     state.slices = len(settings.tasks) if given.slices else 1
-    if given.slices and given.sharing == "none":
-        raise SettingError("radio.slices", "need a band that is shared: set sharing to fifo or equal")
     state.shares_band = given.sharing != "none"
     state.band_waits = given.sharing == "equal" or bool(given.slices)
     state.channels = records(
@@ -108,8 +104,6 @@ def _add_computers(
     state.seen = state.expected
     state.period_s = settings.timeline_step or layout.duration_s / TIMELINE_PERIODS
     periods = math.ceil(layout.duration_s / state.period_s - 1e-9)
-    if servers * periods > MAX_TABLE_CELLS:
-        raise SettingError("timeline_step", f"makes more than {MAX_TABLE_CELLS:,} rows; lengthen it")
     state.periods = np.zeros((servers, periods), PERIOD)
 
     own = rows[servers:]
@@ -135,8 +129,6 @@ def _add_services(state: State, settings: OffloadingSettings, streams: Streams) 
             demands += (rate * popularity(kind.service)).tolist()
     if not cache or not bits:
         return
-    if servers * len(bits) > MAX_TABLE_CELLS:
-        raise SettingError("servers.cache", f"servers times services may be at most {MAX_TABLE_CELLS:,}")
     fetch_s = backhaul.delay + np.array(bits) / backhaul.bandwidth
     state.services = records(SERVICE, len(bits), bits=bits, kind=kinds, fetch_s=fetch_s)
     state.holdings = records(HOLDING, (servers, len(bits)), ready=np.inf)

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from vecsim.errors import SettingError
 from vecsim.model.arrays import Floats, Ints
@@ -200,14 +201,17 @@ def _sites(settings: OffloadingSettings, projection: Projection | None) -> tuple
         raise SettingError("rsus.file", f"{problem}; SUMO writes degrees with --fcd-output.geo")
     if not sites.degrees:
         return np.column_stack([sites.x, sites.y]), projection
-    if projection is None:  # made-up roads run through the middle of the sites
-        middle = np.zeros(2)
-        if isinstance(moving, Highway):
-            middle[0] = moving.length / 2
-        elif isinstance(moving, Manhattan):
-            middle += np.array(moving.blocks) * moving.block_length / 2
-        projection = Projection.around(sites.x, sites.y)
-        return np.column_stack(
-            projection.to_metres(sites.x, sites.y)
-        ) + middle, None if middle.any() else projection
-    return np.column_stack(projection.to_metres(sites.x, sites.y)), projection
+    projection = projection or Projection.around(sites.x, sites.y)
+    return to_metres(settings, projection, sites.x, sites.y), projection
+
+
+def to_metres(
+    settings: OffloadingSettings, projection: Projection, longitude: ArrayLike, latitude: ArrayLike
+) -> Floats:
+    """[places, 2] on the scenario's map, where made-up roads run through the middle of the sites."""
+    moving, middle = settings.vehicles.mobility, np.zeros(2)
+    if isinstance(moving, Highway):
+        middle[0] = moving.length / 2
+    elif isinstance(moving, Manhattan):
+        middle += np.array(moving.blocks) * moving.block_length / 2
+    return np.column_stack(projection.to_metres(longitude, latitude)) + middle

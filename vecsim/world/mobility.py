@@ -10,8 +10,8 @@ from vecsim.model.arrays import Floats
 from vecsim.model.profile import Intensity
 from vecsim.model.streams import Streams
 from vecsim.model.tracks import Tracks
-from vecsim.readers.trips import Trace as TraceFile
 from vecsim.readers.traces import read_trace
+from vecsim.readers.trips import Trace as TraceFile
 from vecsim.scenario.traffic import MAX_VEHICLES, Highway, Manhattan, Parked, Ring, Trace
 
 MAX_WAYPOINTS = 50_000_000

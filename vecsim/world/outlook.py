@@ -9,15 +9,18 @@ from vecsim.errors import SettingError
 from vecsim.model.energy import compute_j
 from vecsim.model.streams import Streams
 from vecsim.scenario.offloading import OffloadingSettings
+from vecsim.scenario.traffic import Trace
 from vecsim.world import arrivals, computers, faults, workload
 from vecsim.world.airlink import radio_of, rate_range_bps
 from vecsim.world.backhaul import Routes
 from vecsim.world.content import Clips
-from vecsim.world.layout import Layout, lay_out, sample_traffic
+from vecsim.world.layout import Layout, lay_out, sample_traffic, to_metres
 
 MAX_TASKS = 1_000_000_000
 MAX_TASKS_AT_ONCE = 2_000_000
-MAX_PERIODS = 10_000_000
+MAX_ROWS = 20_000_000
+MAX_LINKS = 200_000
+FARTHEST_M = 1e6  # even a radio without a limit is not meant to reach further
 
 
 @dataclass(frozen=True)
@@ -45,26 +48,27 @@ class Outlook:
         self.best, self.speeds = computers.build(self.groups, self.clips, None)
         self.needs = [self._need(name) for name in settings.tasks]
         self.tasks = sum(need.tasks for need in self.needs)
-        interval_s, slices = settings.decisions.interval, settings.radio.slices
-        if self.tasks > MAX_TASKS:
-            raise SettingError(
-                "tasks", f"make about {self.tasks:.3g} tasks in a run; the limit is {MAX_TASKS:,}"
-            )
-        if self.tasks * min(1, interval_s / self.layout.duration_s) > MAX_TASKS_AT_ONCE:
-            raise SettingError(
-                "decisions.interval", f"collects more than {MAX_TASKS_AT_ONCE:,} tasks; shorten it"
-            )
-        if slices and self.layout.duration_s / slices.period > MAX_PERIODS:
-            raise SettingError("radio.slices.period", f"makes more than {MAX_PERIODS:,} periods; lengthen it")
-        if (
-            settings.faults
-            or settings.backhaul.file
-            or settings.backhaul.graph
-            or settings.backhaul.topology == "full"
-        ):
+        self._check_limits()
+        if settings.faults or settings.backhaul.file or settings.backhaul.graph:
             routes = Routes(settings, self.layout)
             if settings.faults:
                 faults.outages(settings.faults, routes, self.layout.duration_s, self.streams)
+
+    def _check_limits(self) -> None:
+        settings, duration_s, rsus = self.settings, self.layout.duration_s, len(self.layout.rsus)
+        slices, step_s = settings.radio.slices, settings.timeline_step
+        services = sum(kind.service.count for kind in settings.tasks.values() if kind.service)
+        at_once = self.tasks * min(1, settings.decisions.interval / duration_s)
+        for key, what, count, limit in (
+            ("tasks", "tasks in a run", self.tasks, MAX_TASKS),
+            ("decisions.interval", "tasks that wait for one decision", at_once, MAX_TASKS_AT_ONCE),
+            ("radio.slices.period", "periods", duration_s / slices.period if slices else 0, MAX_ROWS),
+            ("timeline_step", "rows", rsus * duration_s / step_s if step_s else 0, MAX_ROWS),
+            ("servers.cache", "pairs of server and service", rsus * services, MAX_ROWS),
+            ("backhaul.topology", "links", rsus**2 / 2 * (settings.backhaul.topology == "full"), MAX_LINKS),
+        ):
+            if count > limit:
+                raise SettingError(key, f"this makes about {count:.3g} {what}; the limit is {limit:,}")
 
     def references(self) -> tuple[float, float]:
         """The most energy that a task can take, and the most content that one can give."""
@@ -144,20 +148,20 @@ class Outlook:
 
 
 def _covered_share(settings: OffloadingSettings, layout: Layout, radius_m: float) -> float:
-    """The share of the traffic that has an RSU in range. None at all is an error, with its likely cause."""
-    traffic = sample_traffic(layout.tracks, layout.duration_s, 2000)
+    """The share of the traffic that has an RSU in range. None, from files, is an error with its likely cause."""
+    from_files = isinstance(settings.vehicles.mobility, Trace) or settings.rsus.file or settings.rsus.at
+    traffic = sample_traffic(layout.tracks, layout.duration_s, 20_000 if from_files else 200)
     if not len(traffic):
         return 1.0
-    tree = KDTree(traffic)
     gaps_m = KDTree(layout.rsus).query(traffic)[0]
-    if gaps_m.min() <= radius_m and gaps_m.min() < 1e6:
+    if gaps_m.min() <= min(radius_m, FARTHEST_M) or not from_files:
         return float(np.mean(gaps_m <= radius_m))
-    cause = "widen rsus.radius, or move the RSUs"
+    tree, cause = KDTree(traffic), "widen rsus.radius, or move the RSUs"
     if settings.rsus.file and layout.projection:
         from vecsim.readers.sites import read_sites
 
         sites = read_sites(settings.rsus.file, settings.rsus.columns, settings.rsus.coordinates)
-        swapped = np.column_stack(layout.projection.to_metres(sites.y, np.clip(sites.x, -90, 90)))
+        swapped = to_metres(settings, layout.projection, sites.y, np.clip(sites.x, -90, 90))
         if tree.query(np.nan_to_num(swapped, posinf=1e12, neginf=-1e12))[0].min() < gaps_m.min() / 10:
             cause = "latitude and longitude seem to be swapped in the sites or in the trace; name them with 'columns'"
         elif gaps_m.min() > 50_000:

@@ -112,10 +112,13 @@ def run(job: Job) -> Run:
     warnings = [note for table in world.clips.tables.values() for note in table.notes]
     if isinstance(settings.vehicles.mobility, Trace):
         warnings += mobility.trace(settings.vehicles.mobility).repairs
+    warnings += world.routes.graph.graph.get("repairs", [])
     if tally.queues_grow():
         warnings.append("queues are still growing at the end, so latency depends on how long the run is")
     if not row["tasks"]:
         warnings.append("no task was made after the warm-up")
+    elif row["out_of_coverage"] == row["tasks"]:
+        warnings.append("every task was out of coverage: widen rsus.radius, or move the RSUs")
     return Run(row, tables, tuple(warnings))
 
 
