@@ -12,8 +12,8 @@ from vecsim.schedulers.registry import BUILT_IN
 labels = st.lists(st.sampled_from([*BUILT_IN, "dgql", "none", "parked"]) | st.text(max_size=3), unique=True)
 
 
-@given(labels.map(lambda names: names[:15]))
-def test_fifteen_labels_differ_in_colour_and_in_marker(names):
+@given(labels.map(lambda names: names[:18]))
+def test_eighteen_labels_differ_in_colour_and_in_marker(names):
     for a, b in itertools.combinations(style.looks(names).values(), 2):
         assert a.colour != b.colour
         assert a.marker != b.marker
@@ -23,10 +23,10 @@ def test_hundreds_of_labels_still_differ():
     assert len(set(style.looks(map(str, range(300))).values())) == 300
 
 
-@given(st.permutations(["mcts", "q-learning", "annealing", "greedy", "nearest", "mine", "yours"]))
+@given(st.permutations([*BUILT_IN, "mine", "yours"]))
 def test_a_built_in_keeps_its_look_in_any_company(names):
     together = style.looks(names)
-    assert all(together[name] == style.looks([name])[name] for name in names if name in BUILT_IN)
+    assert all(together[name] == style.looks([name])[name] for name in BUILT_IN)
 
 
 def test_labels_stay_text_and_no_setting_is_left_changed(odd_names):

@@ -10,6 +10,7 @@ from rich.console import Console
 
 from vecsim.report import tables
 from vecsim.report.measures import decimals, number
+from vecsim.report.sheets import sheets
 from vecsim.report.verdict import verdict
 from vecsim.study import Metric
 
@@ -64,7 +65,7 @@ def test_the_verdict_tells_a_difference_from_noise(made_up):
     values = {"base": [0.4, 0.5, 0.6], "good": [0.501, 0.6, 0.699], "noisy": [0.6, 0.4, 0.65]}
     found = verdict(made_up(list(values), utilities(values)))
     assert found.headline.startswith("good has the highest utility: 0.600 ± 0.246, which is 75% of the upper")
-    assert found.headline.endswith("There is no detectable difference from noisy.")
+    assert found.headline.endswith("There is no detectable difference between good and noisy.")
     findings = dict(found.findings)
     assert re.fullmatch(r"better, \+0\.100 ± 0\.004 \(\+20\.0%\)", findings["good"])
     assert findings["noisy"].startswith("no detectable difference, +0.05")
@@ -96,6 +97,32 @@ def test_missing_values_are_named(made_up):
     text = printed(made_up(["a", "b"], lambda *_: {"utility": math.nan, "latency_mean_s": math.inf}))
     assert "No run gave a value for utility." in text
     assert re.search(r"^a +n/a +n/a ", text, re.M)
+
+
+def test_close_errors_are_told_apart_beside_large_ones(made_up):
+    errors = {"a": 25.2, "b": 25.4, "c": 103, "d": 236, "e": 1036}
+    results = made_up(
+        list(errors), lambda label, *_: {"mae": errors[label]}, None, 1, [Metric("mae", "MAE", "", "lower")]
+    )
+    assert re.findall(r"^[a-e] +([\d.]+)$", printed(results), re.M) == [
+        "25.2",
+        "25.4",
+        "103.0",
+        "236.0",
+        "1036",
+    ]
+
+
+@given(st.lists(st.floats(1e-5, 1e5), min_size=2, max_size=5))
+def test_no_cell_is_rounded_away_by_its_neighbours(made_up, values):
+    results = made_up(
+        list("abcde")[: len(values)],
+        lambda label, *_: {"utility": values["abcde".index(label)]},
+        metrics=[Metric("utility", "Utility")],
+    )
+    for sheet in sheets(results):
+        for cell in sheet.numbers[0].cells:
+            assert float(cell.text) == pytest.approx(cell.value, rel=0.06, abs=1e-9)
 
 
 @given(st.floats(1e-6, 1e12), st.floats(0, 2))

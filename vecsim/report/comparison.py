@@ -93,7 +93,7 @@ def intervals(results: Results, shown: Sequence[Measure]) -> Figure:
 
 def contest(results: Results, measure: Measure) -> Figure:
     """The deciding measure beside its differences from the baseline, of an experiment without a sweep."""
-    if results.differences.empty:
+    if not sheets.tested(results):
         return intervals(results, [measure])
     caption = (
         f"{interval_note(results)} Right: differences from {results.baseline} ({sheets.method(results)}). "

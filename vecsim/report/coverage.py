@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.collections import EllipseCollection, LineCollection
 from matplotlib.figure import Figure
@@ -15,6 +16,9 @@ from vecsim.report.layout import first_layout
 
 MOST_MAPS = 6
 COVERED = "#e3edf6"
+FAILING = sns.blend_palette(
+    ["#c3c8d0", "#f0a04b", "#d9532c", "#96194f", "#2e0f3f"], as_cmap=True
+)  # ever darker
 REACH = "#a9c3dc"
 RSU: style.Paint = {
     "marker": "^",
@@ -119,7 +123,7 @@ def _area(
             for column in ("tasks", "failed", "uncovered")
         )
         shares = np.ma.divide(100 * failed, tasks)
-        mesh = panel.pcolormesh(x_km, y_km, shares, cmap="flare", vmin=0, vmax=100, zorder=2)
+        mesh = panel.pcolormesh(x_km, y_km, shares, cmap=FAILING, vmin=0, vmax=100, zorder=2)
         up, along = np.nonzero(uncovered > tasks / 2)
         panel.plot(_centres(x_km)[along], _centres(y_km)[up], **UNCOVERED)
         panel.set(

@@ -17,7 +17,7 @@ from vecsim.report.points import KeyAxis, Point
 MOST_COLUMNS = 4
 MOST_PANELS = 12
 MOST_LINES = 6  # for one method's curves in one panel
-MOST_MARKERS = 16
+MOST_MARKERS = 12
 MOST_TICKS = 12
 
 Curve = tuple[str, style.Look, pd.DataFrame]
@@ -37,8 +37,7 @@ def curves(results: Results, x: KeyAxis, shown: Sequence[Measure]) -> Figure:
         drawn = _curves_of_keys(results, others) if overlaid else _curves_of_methods(results, facet)
         for place, (label, look, rows) in enumerate(drawn):
             entries[label] = look
-            shift = (place - (len(drawn) - 1) / 2) * min(0.12, 0.6 / len(drawn))
-            _curve(axes, x, measure, look, rows, shift)
+            _curve(axes, x, measure, look, rows, place, len(drawn))
             if overlaid and bounded(results, measure):
                 _bound(axes, x, rows)
         if not overlaid and bounded(results, measure):
@@ -116,7 +115,7 @@ def _curves_of_keys(results: Results, others: Sequence[Point]) -> list[Curve]:
 
 
 def _curve(
-    axes: Axes, x: KeyAxis, measure: Measure, look: style.Look, rows: pd.DataFrame, shift: float
+    axes: Axes, x: KeyAxis, measure: Measure, look: style.Look, rows: pd.DataFrame, place: int, curves: int
 ) -> None:
     places = x.place(rows[x.key])
     order = np.argsort(places)
@@ -124,9 +123,10 @@ def _curve(
     if x.numeric and len(places) > 1:
         low, high = means - margins, means + margins
         axes.fill_between(places, low, high, color=look.colour, alpha=0.16, linewidth=0, gid="intervals")
-        axes.plot(places, means, **look.marked, markevery=-(-len(places) // MOST_MARKERS), gid="mean")
+        stride = -(-len(places) // MOST_MARKERS)  # staggered, so that curves which coincide all show
+        axes.plot(places, means, **look.marked, markevery=(place % stride, stride), gid="mean")
     else:  # nothing lies between categories, so no line joins them
-        places = places + shift * (not x.numeric)
+        places = places + (place - (curves - 1) / 2) * min(0.12, 0.6 / curves) * (not x.numeric)
         axes.vlines(places, means - margins, means + margins, look.colour, linewidth=1.4, gid="intervals")
         axes.plot(places, means, **look.point, gid="mean")
 

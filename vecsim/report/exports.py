@@ -71,10 +71,22 @@ def latex(sheet: Sheet) -> str:
         head = ["\\toprule", " & ".join(map(_latex_heading, block.columns)) + r" \\", "\\midrule"]
         body = [_latex_row(row, len(block.names)) for row in block.rows()]
         if long:
-            lines += ["", f"{{\\small\\begin{{longtable}}{layout}", rf"{caption} \\", *head, "\\endfirsthead"]
+            lines += [
+                "",
+                f"{{\\small\\setlength{{\\tabcolsep}}{{4pt}}\\begin{{longtable}}{layout}",
+                rf"{caption} \\",
+                *head,
+                "\\endfirsthead",
+            ]
             lines += [*head, "\\endhead", *body, "\\bottomrule", "\\end{longtable}}"]
         else:
-            lines += ["", "\\begin{table}", "\\centering\\small", caption, f"\\begin{{tabular}}{layout}"]
+            lines += [
+                "",
+                "\\begin{table}",
+                "\\centering\\small\\setlength{\\tabcolsep}{4pt}",
+                f"{caption}\\smallskip",
+                f"\\begin{{tabular}}{layout}",
+            ]
             lines += [*head, *body, "\\bottomrule", "\\end{tabular}", "\\end{table}"]
     return "\n".join(lines) + "\n"
 

@@ -14,6 +14,7 @@ from vecsim.study import Metric
 
 FINISHED = Metric("finished", "Finished", "share", "higher")
 BOUND = "utility_bound"
+MOST_DECIMALS = 9
 _OF_FINISHED_TASKS = ("latency_", *(f"{stage}_s" for stage in STAGES))
 
 
@@ -31,8 +32,7 @@ class Measure:
 
     @property
     def heading(self) -> str:
-        label = self.metric.label[:1].upper() + self.metric.label[1:]
-        return f"{label} ({self.unit})" if self.unit else label
+        return f"{self.metric.label} ({self.unit})" if self.unit else self.metric.label
 
     @property
     def noun(self) -> str:
@@ -84,7 +84,7 @@ def _named(results: Results, name: str) -> Metric:
     known = {metric.name: metric for metric in (FINISHED, *results.metrics)}
     stem, _, ending = name.rpartition("_")
     unit = {"s": "s", "j": "J", "ms": "ms"}.get(ending, "")
-    return known.get(name, Metric(name, (stem if unit else name).replace("_", " "), unit))
+    return known.get(name, Metric(name, (stem if unit else name).replace("_", " ").capitalize(), unit))
 
 
 def measures(results: Results, metrics: Iterable[Metric | str]) -> list[Measure]:
@@ -105,7 +105,7 @@ def decimals(means: np.ndarray, margins: np.ndarray, digits: int = 3) -> int:
     lead = math.ceil(math.log10(max(np.median(sizes), sizes.max() / 1e3))) - 1  # 100.0 goes with 99.9
     widths = margins[margins > 0]
     wanted = -math.floor(math.log10(np.median(widths) / 2)) if widths.size else 0
-    return min(max(0, digits - 1 - lead, min(wanted, digits + 1 - lead)), 9)
+    return min(max(0, digits - 1 - lead, min(wanted, digits + 1 - lead)), MOST_DECIMALS)
 
 
 def rounded(mean: float, margin: float = math.nan, *, signed: bool = False) -> str:

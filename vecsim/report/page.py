@@ -1,6 +1,7 @@
 """report.html: one file that opens offline. Its markup, look and scripts are in assets/."""
 
 import base64
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -57,7 +58,7 @@ def render(results: Results, files: Sequence[tuple[Path, str]]) -> str:
 
 def _exhibit(results: Results, path: Path, caption: str) -> Exhibit:
     titles = TITLES | {metric.name: metric.label for metric in results.metrics}
-    title = titles.get(path.stem, path.stem.replace("-", " ").replace("_", " "))
+    title = titles.get(path.stem, re.sub("[-_]", " ", path.stem.removeprefix(f"{results.kind}-")))
     image = ""
     if path.suffix in IMAGE_TYPES and path.stat().st_size <= LARGEST_IMAGE_BYTES:
         image = f"data:{IMAGE_TYPES[path.suffix]};base64,{base64.b64encode(path.read_bytes()).decode()}"

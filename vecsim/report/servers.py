@@ -56,6 +56,7 @@ def _by_server(axes: Axes, results: Results, servers: pd.DataFrame) -> None:
     axes.set(ylim=(len(means) - 0.5, -0.5), xlabel="Server", frame_on=False)
     axes.grid(False)
     if len(means.columns) > MOST_NAMED:
+        image.set_clim(0, max(means.max(axis=None), 1))
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.figure.colorbar(image, cax=axes.inset_axes((1.015, 0, 0.015, 1)), label="%")
         return

@@ -10,7 +10,7 @@ import pandas as pd
 from vecsim.experiment.results import Results
 from vecsim.experiment.statistics import NO_DIFFERENCE, TOO_FEW
 from vecsim.report import points
-from vecsim.report.measures import FINISHED, Measure, decimals, measures, number
+from vecsim.report.measures import FINISHED, MOST_DECIMALS, Measure, decimals, measures, number
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,7 +109,7 @@ def summary(results: Results) -> Sheet:
         # The lowest latency may belong to the method that rejects most, so it is never marked as best.
         ranked = each.metric.better is not None and not each.is_latency
         best = (means == (high if each.metric.better == "higher" else low)) & (low < high) & ranked
-        cells = _cells(means, each.margins(rows))
+        cells = _cells(means, each.margins(rows), small_counts=each.metric.better == "lower")
         marked = [replace(cell, best=True) if top else cell for cell, top in zip(cells, best, strict=True)]
         numbers.append(Column(each.heading, marked, each))
     return Sheet("summary", _summary_caption(rows["replications"]), _names(results, rows), numbers)
@@ -133,10 +133,14 @@ def differences(results: Results) -> Sheet:
         verdicts = found["verdict"].fillna("")
         judged = [replace(cell, verdict=verdict) for cell, verdict in zip(cells, verdicts, strict=True)]
         numbers.append(Column(each.heading, judged, each))
-    caption = (
-        f"Differences from {results.baseline}, ± the half-width of the 95% interval ({method(results)})."
-    )
+    intervals = f"± the half-width of the 95% interval ({method(results)})"
+    caption = f"Differences from {results.baseline}, {intervals if tested(results) else 'not tested'}."
     return Sheet("differences", caption, _names(results, rows), numbers)
+
+
+def tested(results: Results) -> bool:
+    """Whether any difference has an interval."""
+    return bool((results.differences["verdict"] != TOO_FEW).any())
 
 
 def margins(measure: Measure, rows: pd.DataFrame) -> np.ndarray:
@@ -160,13 +164,19 @@ def _names(results: Results, rows: pd.DataFrame) -> list[Column]:
     return [*columns, Column(results.method.capitalize(), [Cell(str(name)) for name in rows[results.method]])]
 
 
-def _cells(means: np.ndarray, margins: np.ndarray, *, signed: bool = False) -> list[Cell]:
+def _cells(
+    means: np.ndarray, margins: np.ndarray, *, signed: bool = False, small_counts: bool = False
+) -> list[Cell]:
     digits = 2 if signed else 3
     usual = decimals(means, margins, digits)
+    if small_counts and (means > 0).any():  # the best errors must be told apart, however large the others
+        usual = max(usual, min(usual + 1, decimals(np.array([means[means > 0].min()]), margins[:0])))
     cells = []
     for mean, margin in zip(means.tolist(), margins.tolist(), strict=True):
-        places = usual
-        if abs(mean) * 10**usual >= 1e4:  # far above the rest of its column, it would get digits of noise
+        places, size = usual, max(abs(mean), margin) * 10**usual
+        if 0 < size < 9.5:  # far below the rest of its column, it would be shown as 0
+            places = min(usual + 1 - math.floor(math.log10(size)), MOST_DECIMALS)
+        elif size >= 1e4:  # far above, it would get digits of noise
             places = min(usual, decimals(np.array([mean]), np.array([margin]), digits))
         interval = number(margin, places) if margin >= 0 else ""
         cells.append(Cell(number(mean, places, signed=signed), mean, margin, interval))

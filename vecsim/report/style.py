@@ -31,28 +31,35 @@ MUTED = "#6b7280"
 FAINT = "#d7dbe0"
 WIDTH_IN = 7.0  # the text width of a two-column paper
 
-# Okabe and Ito's palette, then Paul Tol's muted one. The lengths of the four lists make every look differ.
+# Okabe and Ito's palette, then Paul Tol's muted one. Past 18, dash and hatch tell looks apart.
 COLOURS = (
     "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#4d4d4d", "#d55e00", "#56b4e9", "#332288",
-    "#999933", "#882255", "#44aa99", "#8c6d31", "#aa4499", "#117733", "#ee6677", "#999999",
+    "#999933", "#882255", "#44aa99", "#8c6d31", "#aa4499", "#117733", "#ee6677", "#000000",
+    "#6699cc", "#ddaa33",
 )  # fmt: skip
-MARKERS = ("o", "s", "^", "D", "v", "P", "X", "p", "<", ">", "d", "h", "*", "H", "8")
-DASHES = ((), (4, 1.5), (1, 1.2), (5, 1.2, 1, 1.2), (8, 2), (2.2, 1.2), (4, 1.2, 1, 1.2, 1, 1.2))
+MARKERS = (
+    "o", "s", "^", "D", "v", "P", "X", "<", ">", "p", "d", "*", "h", "H", (6, 1, 0), "8",
+    (4, 1, 0), (8, 1, 0),
+)  # fmt: skip
+DASHES = (
+    (), (4, 1.5), (1, 1.2), (5, 1.2, 1, 1.2), (8, 2), (2.2, 1.2), (4, 1.2, 1, 1.2, 1, 1.2), (12, 1.2),
+    (1, 2.6), (7, 1.2, 2.5, 1.2), (3, 3), (1, 1, 1, 3), (2.5, 1, 2.5, 3.5),
+)  # fmt: skip
 HATCHES = ("", "////", "....", "\\\\\\\\", "xxxx", "----", "||||", "++", "oo", "//", "**")
 _CJK_FONTS = ("Noto Sans CJK SC", "Noto Sans CJK JP", "Microsoft YaHei", "Hiragino Sans GB")
 _PLACES = {
     "mcts": 0, "q-learning": 1, "annealing": 2, "greedy": 3, "nearest": 4, "priced": 5, "mcts-plain": 6,
-    "earliest-finish": 7, "local": 8, "exact": 9, "cloud": 10, "round-robin": 11, "dqn": 12, "ddpg": 13,
-    "random": 14,
+    "earliest-finish": 7, "local": 8, "mcts-paper": 9, "cloud": 10, "round-robin": 11, "dqn": 12,
+    "ddpg": 13, "random": 14, "exact": 15, "equal-shares": 16, "load-shares": 17,
     "dgql": 0, "dgql-paper": 1, "boosting": 2, "ridge": 3, "persistence": 4, "seasonal": 5, "gql": 6,
-    "parked": 1, "pillar": 2, "none": 4,
+    "shuttle": 0, "parked": 1, "pillar": 2, "none": 4, "dqn-cnn": 7,
 }  # fmt: skip
 
 
 @dataclass(frozen=True)
 class Look:
     colour: str
-    marker: str
+    marker: str | tuple[int, int, int]
     dash: tuple[float, ...]
     hatch: str
 
@@ -64,7 +71,10 @@ class Look:
     @property
     def marked(self) -> Paint:
         """The same with markers, for lines of few points."""
-        return self.line | {"marker": self.marker, "markeredgecolor": "white", "markeredgewidth": 0.5}
+        edge = (
+            self.colour if self.marker == "*" or isinstance(self.marker, tuple) else "white"
+        )  # a white edge eats a star
+        return self.line | {"marker": self.marker, "markeredgecolor": edge, "markeredgewidth": 0.5}
 
     @property
     def point(self) -> Paint:

@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from vecsim.experiment.comparison import NOWHERE
 from vecsim.experiment.results import Results
 from vecsim.report import sheets
 from vecsim.report.sheets import Cell, Column, Sheet, printable
@@ -33,7 +34,7 @@ def show(results: Results, console: Console | None = None) -> None:
     if whole.length > sheet.length:
         caption += f" These are the first {sheet.length} of {whole.length} rows."
     if whole.length > sheet.length or len(shown) < len(blocks):
-        caption += " summary.csv has the rest."
+        caption += " Use --out for the rest." if results.folder == NOWHERE else " summary.csv has the rest."
     _say(console, caption, "dim")
 
     found = verdict(results)

@@ -34,8 +34,8 @@ def verdict(results: Results) -> Verdict:
         (str(name), _tally(each["verdict"]) if swept else _finding(deciding, each))
         for name, each in compared.groupby(results.method, sort=False, observed=True)
     ]
-    lead_in = f"{deciding.metric.label[:1].upper()}{deciding.metric.label[1:]} against {results.baseline}"
-    if (compared["verdict"] == TOO_FEW).all():
+    lead_in = f"{deciding.metric.label} against {results.baseline}"
+    if not sheets.tested(results):
         return Verdict(headline, f"{lead_in} (a test needs at least 2 replications):", findings)
     return Verdict(headline, f"{lead_in} (95% intervals, {sheets.method(results)}):", findings)
 
@@ -54,7 +54,11 @@ def _headline(results: Results, deciding: Measure, rows: pd.DataFrame) -> str:
     rivals = results.against(leaders[0]).differences
     rivals = rivals[(rivals["metric"] == deciding.name) & (rivals["verdict"] == NO_DIFFERENCE)]
     close = [name for name in rivals[results.method] if name not in leaders]
-    return f"{headline} There is {NO_DIFFERENCE} from {_listed(close)}." if close else headline
+    return (
+        f"{headline} There is {NO_DIFFERENCE} between {leaders[0]} and {_listed(close, 'or')}."
+        if close
+        else headline
+    )
 
 
 def _sweep_headline(results: Results, deciding: Measure, rows: pd.DataFrame) -> str:
@@ -110,6 +114,6 @@ def _tally(verdicts: pd.Series) -> str:
     return f"{_listed(f'{word} at {count}' for word, count in counts)} of {len(verdicts)} points"
 
 
-def _listed(items: Iterable[str]) -> str:
+def _listed(items: Iterable[str], word: str = "and") -> str:
     *most, last = items
-    return f"{', '.join(most)} and {last}" if most else last
+    return f"{', '.join(most)} {word} {last}" if most else last
