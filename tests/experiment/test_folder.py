@@ -104,13 +104,21 @@ def test_a_folder_of_other_things_is_refused(run, name):
         run(out=Path("out", name))
 
 
-def test_a_later_format_and_a_damaged_run_are_named(run):
-    run()
-    Path("out/runs/local_p0_r1.npz").write_bytes(b"PK")
-    with pytest.raises(InputError, match=r"local_p0_r1\.npz is damaged; delete it"):
-        vecsim.open_results("out")
-    Path("out/runs/local_p0_r1.npz").unlink()
-    assert len(run().runs) == 6
+def test_runs_that_a_power_cut_left_short_are_made_again(run, rows, stamps):
+    whole = run()
+    Path("out/runs/local_p0_r1.npz").write_bytes(b"")
+    Path("out/tasks/local_p0_r2.parquet").write_bytes(b"PAR1")
+    assert "2 of 6 runs have not been made (local)" in vecsim.open_results("out").warnings
+    assert rows(mended := run()) == rows(whole) and len(mended.tasks) == whole.runs.tasks.sum()
+    shutil.rmtree("out/tasks")
+    before = stamps()
+    with pytest.raises(InputError, match="cannot read the task records"):
+        run().read_tasks()
+    assert stamps() == before
+
+
+def test_a_later_format_is_named(run):
+    run({"replications": 1})
     manifest = Path("out/manifest.json")
     manifest.write_text(json.dumps(json.loads(manifest.read_text()) | {"format_version": 2}))
     with pytest.raises(InputError, match="format version 2"):
@@ -119,14 +127,15 @@ def test_a_later_format_and_a_damaged_run_are_named(run):
 
 @pytest.mark.parametrize("writes", [0, 1, 5, 8, 15])
 def test_a_disk_that_fills_at_any_write_loses_no_finished_run(run, rows, stamps, monkeypatch, writes):
-    count = itertools.count()
+    count, rename = itertools.count(), Path.replace
 
-    def fsync(descriptor):
+    def replace(draft, path):
         if next(count) >= writes:
             raise OSError(errno.ENOSPC, "full")
+        rename(draft, path)
 
     with monkeypatch.context() as patch, pytest.raises(RunError, match="No space left on device"):
-        patch.setattr(os, "fsync", fsync)
+        patch.setattr(Path, "replace", replace)
         run()
     before = stamps()
     assert len(before) == min(max(writes - 2, 0) // 2, 6)  # two files first, then two a run

@@ -22,10 +22,11 @@ def write_atomically(path: Path, content: bytes | str) -> None:
         draft.unlink(missing_ok=True)
 
 
-def move_into_place(draft: Path, path: Path) -> None:
-    """Rename a finished file once the disk has it: some file systems report a lack of space only then."""
-    with draft.open("r+b") as file:
-        os.fsync(file.fileno())
+def move_into_place(draft: Path, path: Path, durably: bool = True) -> None:
+    """Rename a finished file. Waiting for the disk first, to outlast a power cut, takes milliseconds."""
+    if durably:
+        with draft.open("r+b") as file:
+            os.fsync(file.fileno())
     draft.replace(path)
 
 

@@ -22,6 +22,8 @@ from vecsim.experiment.worker import Finished
 from vecsim.scenario.loading import Scenario
 
 DEFAULT_PARENT = Path("results")
+QUICK_RUN_S = 0.5
+"""A quicker run does not wait for the disk. If a power cut leaves it cut short, it is made again."""
 LOCK = ".lock"
 LITTER = (LOCK, UNFINISHED, ".DS_Store", ".gitkeep", ".gitignore", "Thumbs.db")
 
@@ -61,6 +63,9 @@ class Folder:
             self.manifest.baseline = label_among(self.manifest.baseline, self.manifest.labels)
         with writing(self.path):
             self._clear_unfinished()
+            whole = {run.file for run in self.runs.values()}
+            for cut_short in set((self.path / RUNS).glob("*_p*_r*.npz")) - whole:
+                cut_short.unlink()
             self._keep_objects(scenario)
             write_atomically(self.path / FILE, self.manifest.model_dump_json(indent=1))
             write_atomically(self.path / SCENARIO, self._scenario_yaml(scenario))
@@ -79,6 +84,7 @@ class Folder:
         key = finished.key
         run = SavedRun(key, finished.row, finished.warnings, self.path / RUNS / f"{key.stem}.npz")
         records, problems = self.drafts(key)
+        durably = finished.row["wall_s"] > QUICK_RUN_S
         with writing(run.file):
             if problems.is_dir():
                 (self.path / PROBLEMS).mkdir(exist_ok=True)
@@ -89,10 +95,10 @@ class Folder:
                 return
             if records.exists():
                 (self.path / TASKS).mkdir(exist_ok=True)
-                move_into_place(records, run.records)
+                move_into_place(records, run.records, durably)
             draft = self.scratch / run.file.name
             draft.write_bytes(finished.packed)
-            move_into_place(draft, run.file)
+            move_into_place(draft, run.file, durably)
         self.runs[key] = run
 
     def write_tables(self) -> Results:

@@ -12,7 +12,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from vecsim.errors import InputError
 from vecsim.study import Run
 
 RUNS, TASKS, PROBLEMS = "runs", "tasks", "problems"
@@ -50,9 +49,9 @@ class SavedRun:
             return archive.get(name)
 
 
-def pack(key: RunKey, run: Run) -> bytes:
+def pack(key: RunKey, run: Run, records: Path | None = None) -> bytes:
     """A NumPy archive with one structured array a table, and the rest as JSON."""
-    head = {"key": key, "row": run.row, "warnings": run.warnings}
+    head = {"key": key, "row": run.row, "warnings": run.warnings, "record_bytes": _size(records)}
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         archive.writestr(_HEAD, json.dumps(head))
@@ -65,17 +64,25 @@ def pack(key: RunKey, run: Run) -> bytes:
 
 
 def read_runs(folder: Path) -> dict[RunKey, SavedRun]:
-    runs = (_read(file) for file in (folder / RUNS).glob("[!.]*.npz"))
+    """The runs that are whole. One whose files were cut short counts as not made."""
+    runs = filter(None, map(_read, (folder / RUNS).glob("[!.]*.npz")))
     return {run.key: run for run in runs}
 
 
-def _read(file: Path) -> SavedRun:
+def _read(file: Path) -> SavedRun | None:
     try:
         with zipfile.ZipFile(file) as archive:
             head = json.loads(archive.read(_HEAD))
-        return SavedRun(RunKey(*head["key"]), head["row"], tuple(head["warnings"]), file)
-    except (zipfile.BadZipFile, KeyError, ValueError) as error:
-        raise InputError(f"{file} is damaged; delete it, and `vecsim run` makes that run again") from error
+    except zipfile.BadZipFile:
+        return None
+    run = SavedRun(RunKey(*head["key"]), head["row"], tuple(head["warnings"]), file)
+    # Records that are gone altogether were deleted, to save space.
+    size = _size(run.records)
+    return run if size is None or size >= (head.get("record_bytes") or 0) else None
+
+
+def _size(file: Path | None) -> int | None:
+    return file.stat().st_size if file is not None and file.exists() else None
 
 
 def _column(values: ArrayLike) -> np.ndarray:

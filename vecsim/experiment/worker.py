@@ -54,7 +54,9 @@ def perform(order: Order) -> Outcome:
         run = study_of(order.kind).run(order.job)
         times = {"wall_s": time.perf_counter() - wall, "cpu_s": time.process_time() - cpu}
         row = {name: np.asarray(value).item() for name, value in run.row.items()} | times
-        return Finished(order.key, row, run.warnings, pack(order.key, replace(run, row=row)))
+        return Finished(
+            order.key, row, run.warnings, pack(order.key, replace(run, row=row), order.job.records)
+        )
     except Exception as error:
         return _failed(order, error)
 
