@@ -148,7 +148,9 @@ def test_compared_worlds_are_not_drawn_as_one(road, simulate):
     shown = replay(both)
     assert [each["name"] for each in shown["schedulers"]] == both.methods[:2]
     assert len(shown["rsus"]) == 3
-    assert "Only the schedulers that ran in the world of" in coverage.failures(both).get_label()
+    figure = coverage.failures(both)
+    assert "Only the schedulers that ran in the world of" in figure.get_label()
+    assert [text.get_text() for text in figure.legends[0].texts] == [*both.methods[:2], "RSU", "coverage"]
 
 
 def test_a_run_in_which_nothing_finishes_has_a_report_without_its_task_records(simulate):

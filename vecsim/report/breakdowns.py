@@ -53,7 +53,7 @@ def stages(results: Results) -> Figure:
 
 
 def outcomes(results: Results) -> Figure:
-    figure, groups = _groups(results, "How every task ended.")
+    figure, groups = _groups(results, "How every task ended, with replications pooled.")
     seen: set[str] = set()
     for axes, rows in groups:
         counts = rows[["on_time_count", *OUTCOMES[1:]]].set_axis(OUTCOMES, axis=1)

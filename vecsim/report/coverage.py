@@ -76,18 +76,22 @@ def _road(results: Results, caption: str, cells: pd.DataFrame, rsus: pd.DataFram
     looks = style.looks(results.methods)
     for name, own in cells.groupby(results.method, sort=False):
         failed, tasks = (np.histogram(own["x_m"] / 1e3, x_km, weights=own[n])[0] for n in ("failed", "tasks"))
-        profile.plot(_centres(x_km), np.ma.divide(100 * failed, tasks), **looks[str(name)].line)
-    profile.set(xlabel="Along the road (km)", ylabel="Not on time (%)", ylim=(-2, 102), xlim=x_km[[0, -1]])
+        profile.plot(
+            _centres(x_km)[tasks > 0], 100 * failed[tasks > 0] / tasks[tasks > 0], **looks[str(name)].line
+        )
+    profile.set(xlabel="Along the road (km)", ylabel="Not on time (%)", ylim=(-2, 102), xmargin=0.02)
     if len(rsus):
         offset_m = rsus["y_m"] - cells["y_m"].mean()
         reach_km = np.sqrt((rsus["radius_m"] ** 2 - offset_m**2).clip(0, (2 * length_m) ** 2)) / 1e3
         spans = list(zip(rsus["x_m"] / 1e3 - reach_km, 2 * reach_km, strict=True))
-        strip.broken_barh(spans, (-1, 2), facecolor=REACH, alpha=0.45, linewidth=0)
         strip.plot(rsus["x_m"] / 1e3, np.zeros(len(rsus)), **RSU, markersize=_rsu_size(len(rsus) ** 2 // 20))
+        strip.set_xlim(strip.get_xlim())  # the tasks and the RSUs, however far these reach
+        strip.broken_barh(spans, (-1, 2), facecolor=REACH, alpha=0.45, linewidth=0)
     strip.set_ylim(-1, 1)
     strip.set_axis_off()
     extra = [("RSU", Line2D([], [], **RSU)), ("coverage", Patch(facecolor=REACH, alpha=0.45))]
-    style.legend(figure, [*style.keys(looks, marked=False), *extra])
+    shown = {name: looks[name] for name in cells[results.method].unique()}
+    style.legend(figure, [*style.keys(shown, marked=False), *extra])
     return figure
 
 

@@ -126,7 +126,7 @@ def _curve(
         stride = -(-len(places) // MOST_MARKERS)  # staggered, so that curves which coincide all show
         axes.plot(places, means, **look.marked, markevery=(place % stride, stride), gid="mean")
     else:  # nothing lies between categories, so no line joins them
-        places = places + (place - (curves - 1) / 2) * min(0.12, 0.6 / curves) * (not x.numeric)
+        places = places + (place - (curves - 1) / 2) * min(0.2, 0.7 / curves) * (not x.numeric)
         axes.vlines(places, means - margins, means + margins, look.colour, linewidth=1.4, gid="intervals")
         axes.plot(places, means, **look.point, gid="mean")
 

@@ -37,7 +37,7 @@ class Measure:
     @property
     def noun(self) -> str:
         """The label within a sentence. Abbreviations keep their capitals."""
-        label = self.metric.label
+        label = "On-time share" if self.name == "on_time" else self.metric.label
         return label[:1].lower() + label[1:] if label[1:2].islower() else label
 
     @property

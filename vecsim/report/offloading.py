@@ -81,8 +81,10 @@ def latency_cdf(results: Results) -> Figure | None:
         x, y = np.r_[latency[0], latency, max(right, latency[-1])], np.r_[0, share, share[-1]]
         sns.lineplot(x=x, y=y, estimator=None, sort=False, ax=panel, gid=name, **looks[name].line)
     axes[0].set(xlim=(low / 1.3 if logarithmic else 0, right), ylim=(0, 102), ylabel="Finished by then (%)")
-    for panel in axes if logarithmic else ():
-        style.log_scale(panel.xaxis)
+    if logarithmic:
+        style.log_scale(axes[0].xaxis)
+    else:
+        axes[0].locator_params("x", nbins=12 // max(len(axes), 2), steps=[1, 2, 5, 10])
     figure.supxlabel(f"Latency ({time.unit})")
     style.legend(figure, style.keys(looks, marked=False))
     return figure

@@ -39,7 +39,7 @@ def utilisation(results: Results) -> Figure | None:
         busy.plot(smooth["time_s"], 100 * smooth["utilisation"], **looks[str(name)].line, linewidth=1.1)
         waiting.plot(smooth["time_s"], smooth["queue"], **looks[str(name)].line, linewidth=1.1)
     busy.set(xlabel="Time (s)", ylabel="Utilisation (%)", ylim=(0, None), xmargin=0)
-    if style.is_wide(np.array([1 + np.mean(line.get_ydata()) for line in waiting.lines])):
+    if style.is_wide(np.array([1 + np.asarray(line.get_ydata()).mean() for line in waiting.lines])):
         waiting.set_yscale("symlog", linthresh=1, linscale=0.5)
         waiting.yaxis.set_major_formatter("{x:,.0f}")
     waiting.set(xlabel="Time (s)", ylabel="Tasks waiting", ylim=(0, None), xmargin=0)

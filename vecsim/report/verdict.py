@@ -100,7 +100,8 @@ def _finding(deciding: Measure, row: pd.DataFrame) -> str:
     (difference,), (margin,) = deciding.scaled(row["difference"]), sheets.margins(deciding, row)
     if difference == margin == 0:
         return f"{NO_DIFFERENCE}, equal in every replication"
-    size = f"{rounded(difference, margin, signed=True)} {deciding.unit}".rstrip()
+    unit = "points" if deciding.unit == "%" else deciding.unit
+    size = f"{rounded(difference, margin, signed=True)} {unit}".rstrip()
     if np.isfinite(relative := row["relative"].iloc[0]):
         size += f" ({relative:+z.1%})"
     word = row["verdict"].iloc[0]
