@@ -11,7 +11,7 @@ from vecsim.schedulers.prices import Prices
 from vecsim.schedulers.rollout import Policy, roll_out
 from vecsim.schedulers.search import Searcher
 
-HEAT = (0.05, 0.002)
+HEAT = (0.1, 0.004)
 PRICED_HEAT = (0.02, 0.002)
 """Cooler, since the prices give a good plan to start from."""
 
@@ -22,7 +22,7 @@ class Annealing(Searcher):
     def explore(self, batch: Batch, prices: Prices, worths: Floats, dice: Dice) -> Ints:
         plan = np.full(batch.tasks, REJECT)
         if self.options.prices:
-            policy = Policy.plain(batch, sharpness=1e9)
+            policy = Policy(np.zeros((len(batch.choices), 4), np.float32), sharpness=1e9 / batch.scale)
             worths[0] = roll_out(
                 batch.choices, batch.first, prices, policy, np.zeros(batch.lanes), plan, 0, dice
             )

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from vecsim.errors import RunError
+from vecsim.model.control import Demand
 from vecsim.model.problem import FORBIDDEN, Place, Problem
 from vecsim.schedulers.custom import Guarded, give_rng, instance
 from vecsim.schedulers.synthetic import random_problem
@@ -21,6 +22,9 @@ def check_scheduler(scheduler: Any, **options: Any) -> None:
     """
     name = (scheduler if isinstance(scheduler, type) else type(scheduler)).__name__
     first, second = (Guarded(_fresh(scheduler, options), name) for _ in range(2))
+    if hasattr(first, "control"):
+        first.control(_demand())
+        second.control(_demand())
     for step, (case, problem) in enumerate(_cases()):
         problem.now = 0.05 * step
         try:
@@ -40,6 +44,11 @@ def _fresh(scheduler: Any, options: dict[str, Any]) -> Any:
     duplicate = copy.deepcopy(scheduler)
     give_rng(duplicate, np.random.default_rng(0))
     return duplicate
+
+
+def _demand() -> Demand:
+    ones = np.ones((3, 2))
+    return Demand(0.0, 1.0, 4 * ones, 0.3 * ones, 0 * ones, ones, 4 * ones, ones, 0.5 * ones)
 
 
 def _cases() -> Iterator[tuple[str, Problem]]:

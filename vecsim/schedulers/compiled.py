@@ -1,22 +1,14 @@
 """How the search is compiled, and its random numbers."""
 
-from typing import Any
-
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-# Kernels allocate nothing, so they can do without reference counts, which would be most of their cost.
-# They meet no NaN, and saying so lets `max` be one instruction without changing any result.
-_OPTIONS: dict[str, Any] = {
-    "_nrt": False,
-    "error_model": "numpy",
-    "fastmath": {"nnan", "nsz"},
-    "no_cfunc_wrapper": True,
-}
-kernel = njit(cache=True, **_OPTIONS)
+from vecsim.model.compiled import OPTIONS
+
+kernel = njit(cache=True, **OPTIONS)
 """For a function that Python calls."""
-inner = njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
+inner = njit(no_cpython_wrapper=True, forceinline=True, **OPTIONS)
 """For a function that only compiled code calls."""
 
 Dice = NDArray[np.uint64]

@@ -1,21 +1,16 @@
 """Users' own scheduler classes: found, built and guarded, so that a fault in one is named."""
 
-import importlib.util
 import inspect
-import sys
 import traceback
-import zlib
 from contextlib import suppress
-from functools import lru_cache
 from importlib.metadata import EntryPoint
-from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import numpy as np
 
 from vecsim.errors import InputError, RunError, suggest
 from vecsim.model.arrays import Ints
+from vecsim.model.control import Allocation, Demand
 from vecsim.model.problem import REJECT, Problem
 from vecsim.schedulers.base import Scheduler
 
@@ -26,17 +21,28 @@ class Guarded(Scheduler):
     def __init__(self, inner: Any, label: str) -> None:
         self.inner = inner
         self.label = label
+        if callable(getattr(inner, "control", None)):
+            self.control = self._control
 
     def decide(self, problem: Problem) -> Ints:
-        try:
-            answer = self.inner.decide(problem.copy())
-        except (Exception, SystemExit) as error:
-            cause = _cause(error, self.inner.decide)
-            raise RunError(f"scheduler '{self.label}' failed: {cause}") from error
+        answer = self._ask(self.inner.decide, problem.copy())
         try:
             return as_plan(answer, problem)
         except ValueError as error:
             raise RunError(f"scheduler '{self.label}' ({_place(self.inner.decide)}) {error}") from None
+
+    def _control(self, demand: Demand) -> Allocation:
+        shape, answer = demand.shares.shape, self._ask(self.inner.control, demand)
+        try:
+            return as_allocation(answer, shape)
+        except ValueError as error:
+            raise RunError(f"scheduler '{self.label}' ({_place(self.inner.control)}) {error}") from None
+
+    def _ask(self, method: Any, question: Problem | Demand) -> object:
+        try:
+            return method(question)
+        except (Exception, SystemExit) as error:
+            raise RunError(f"scheduler '{self.label}' failed: {cause(error, method)}") from error
 
 
 def as_plan(answer: object, problem: Problem) -> Ints:
@@ -61,14 +67,21 @@ def as_plan(answer: object, problem: Problem) -> Ints:
     return plan.astype(np.int64)
 
 
-def class_in_file(file: Path, name: str) -> type:
-    """The class of this name in a Python file."""
-    module = _module(file, file.stat().st_mtime_ns)
-    found = getattr(module, name, None)
-    if not isinstance(found, type):
-        own = [key for key, item in vars(module).items() if _defined_in(item, module)]
-        raise InputError(f"{file} has no class '{name}'" + (f"; {suggest(name, own)}" if own else ""))
-    return found
+def as_allocation(answer: Any, shape: tuple[int, ...]) -> Allocation:
+    """What `control` returned with arrays of this shape, or a `ValueError` that says why it cannot be."""
+    try:
+        shares, priorities = (
+            np.broadcast_to(np.asarray(given, float), shape)
+            for given in (answer.shares, answer.cache_priorities)
+        )
+    except (AttributeError, TypeError, ValueError):
+        raise ValueError(
+            f"returned {answer!r:.80}; control returns an Allocation whose arrays fit {shape}: "
+            "RSUs by task types"
+        ) from None
+    if not (np.isfinite(shares + priorities).all() and shares.min() >= 0 and priorities.min() > 0):
+        raise ValueError("must give shares of at least 0 and cache priorities above 0, all finite")
+    return Allocation(shares, priorities)
 
 
 def class_at(entry: EntryPoint) -> type:
@@ -95,7 +108,7 @@ def instance(cls: Any, options: dict[str, Any], rng: np.random.Generator) -> Any
         give_rng(scheduler, rng)
         scheduler.__init__(**options)
     except (Exception, SystemExit) as error:
-        raise InputError(f"cannot build {cls.__name__}: {_cause(error, cls.__init__)}") from error
+        raise InputError(f"cannot build {cls.__name__}: {cause(error, cls.__init__)}") from error
     return scheduler
 
 
@@ -105,36 +118,12 @@ def give_rng(scheduler: Any, rng: np.random.Generator) -> None:
         object.__setattr__(scheduler, "rng", rng)
 
 
-@lru_cache
-def _module(file: Path, _modified_ns: int) -> ModuleType:
-    """Run a file once for each version of it. As for any script, it can import the files beside it."""
-    name = f"vecsim_scheduler_{zlib.crc32(bytes(file)):x}"
-    spec = importlib.util.spec_from_file_location(name, file)
-    if spec is None or not file.is_file():
-        raise InputError(f"{file} is not a Python file")
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    if str(file.parent) not in sys.path:
-        sys.path.append(str(file.parent))
-    try:
-        # Not through the loader, whose bytecode cache misses an edit made within the same second.
-        exec(compile(file.read_bytes(), file, "exec"), vars(module))
-    except SyntaxError as error:
-        raise InputError(f"{error.filename or file}, line {error.lineno}: {error.msg}") from error
-    except (Exception, SystemExit) as error:
-        raise InputError(_cause(error, module)) from error
-    return module
-
-
-def _defined_in(item: object, module: ModuleType) -> bool:
-    return isinstance(item, type) and item.__module__ == module.__name__
-
-
 def _place(function: Any) -> str:
     code = getattr(function, "__code__", None)
     return f"{code.co_filename}, line {code.co_firstlineno}" if code else "compiled code"
 
 
-def _cause(error: BaseException, source: Any) -> str:
+def cause(error: BaseException, source: Any) -> str:
     """The error, at the last line that it passed in the file of `source`, a function or a module."""
     code = getattr(source, "__code__", None)
     file = code.co_filename if code else getattr(source, "__file__", None)

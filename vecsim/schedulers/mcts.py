@@ -17,19 +17,19 @@ from vecsim.schedulers.search import Searcher, SearchOptions, shortlist, unshort
 # Each pair is tuned on its own: without prices, then with.
 PLAIN_SHARPNESS = (20.0, 600.0)
 PLAIN_EXPLORATION = (1.0, 3.0)
-SHARPNESS = (0.0, 500.0)
+SHARPNESS = (1.0, 500.0)
 EXPLORATION = (1.0, 2.0)
-TRUST = (2.0, 0.5)
-"""The weight of the network's logits in rollouts."""
+TRUST = (1.5, 0.0)
+"""The weight of the network's logits in rollouts. With prices, rollouts do best by those alone."""
 
 
 class Training(Section):
     """How `vecsim train` makes a prior."""
 
-    problems: Annotated[Count, Field(le=10_000)] = 300
+    problems: Annotated[Count, Field(le=10_000)] = 240
     """Searched in each generation: up to half from the scenario, and the rest generated."""
-    generations: Annotated[Count, Field(le=100)] = 2
-    epochs: Annotated[Count, Field(le=1000)] = 10
+    generations: Annotated[Count, Field(le=100)] = 3
+    epochs: Annotated[Count, Field(le=1000)] = 8
 
 
 class MctsOptions(SearchOptions):
@@ -51,23 +51,22 @@ class Mcts(Searcher):
 
     def explore(self, batch: Batch, prices: Prices, worths: Floats, dice: Dice) -> Ints:
         kept = shortlist(batch, prices)
-        return unshortened(self.grow(batch, kept, prices, worths, dice)[0], kept)
+        guide = guide_of(self.weights, batch, prices, kept)
+        return unshortened(tree.grow(batch.only(kept), prices, guide, worths, dice)[0], kept)
 
-    def grow(
-        self, batch: Batch, kept: Ints, prices: Prices, worths: Floats, dice: Dice
-    ) -> tuple[Ints, Floats]:
-        """The best plan and the visit counts of a search over the choices `kept`."""
-        short, priced, scale = batch.only(kept), self.options.prices, batch.scale
-        if self.weights is None:
-            rollouts = Policy.plain(short, PLAIN_SHARPNESS[priced])
-            guide = tree.Guide(Policy.plain(short, 0.0), PLAIN_EXPLORATION[priced] * scale, rollouts)
-        else:
-            weights = prior.policy_weights(self.weights, prior.features(batch, prices, kept))
-            rollouts = Policy(TRUST[priced] * weights, SHARPNESS[priced] / scale)
-            guide = tree.Guide(
-                Policy(weights, priced * prior.SHARPNESS / scale), EXPLORATION[priced] * scale, rollouts
-            )
-        return tree.grow(short, prices, guide, worths, dice)
+
+def guide_of(weights: prior.Weights | None, batch: Batch, prices: Prices, kept: Ints) -> tree.Guide:
+    """For a search over the choices `kept`. Without weights the prior is uniform."""
+    priced, scale = bool(prices.use.any()), batch.scale
+    if weights is None:
+        flat = np.zeros((len(kept), 4), np.float32)
+        rollouts = Policy(flat, PLAIN_SHARPNESS[priced] / scale)
+        return tree.Guide(Policy(flat, 0.0), PLAIN_EXPLORATION[priced] * scale, rollouts)
+    learned = prior.policy_weights(weights, prior.features(batch, prices, kept))
+    rollouts = Policy(TRUST[priced] * learned, SHARPNESS[priced] / scale)
+    return tree.Guide(
+        Policy(learned, priced * prior.SHARPNESS / scale), EXPLORATION[priced] * scale, rollouts
+    )
 
 
 class MctsPlain(Mcts):

@@ -20,7 +20,6 @@ Table = NDArray[np.float32]
 
 FIRST_STEP, LAST_STEP = 0.1, 0.003  # of a task's best value
 MOMENTUM = 0.35
-MOST_TAKERS = 10
 FULL_ROUND_EVERY = 3
 """The rounds between look only at choices that some lane has taken."""
 CELLS = 128
@@ -52,7 +51,7 @@ class Prices(NamedTuple):
         _descend(
             choices, batch.best, prices, steps,
             weights / weights.sum(), np.zeros((3, batch.tasks)), np.empty(count, np.int64),
-            np.empty(batch.lanes, np.int64), np.empty(batch.lanes),
+            table.reshape(-1), np.empty(batch.lanes, np.int64), np.empty(batch.lanes),
         )  # fmt: skip
         return prices
 
@@ -83,7 +82,7 @@ def gain(prices: Prices, choice: Any, free: float, finish: float) -> float:
 @kernel
 def _descend(
     choices: Choices, best: Floats, prices: Prices, steps: Floats, weights: Floats, by_task: Floats,
-    active: Ints, head: Ints, free: Floats,
+    active: Ints, flat: Table, head: Ints, free: Floats,
 ) -> None:  # fmt: skip
     fee, takers, drift, mean_fee = prices.fee, by_task[0], by_task[1], by_task[2]
     rounds = len(steps)
@@ -92,27 +91,29 @@ def _descend(
         for index in range(len(choices)):
             active[count] = index
             count += turn % FULL_ROUND_EVERY == 0 or turn == rounds or prices.use[index] > 0
-        _tabulate(choices, active[:count], prices, head)
+        _tabulate(choices, active[:count], prices, flat, head)
         if turn == rounds:
             break
         _follow(choices, active[:count], prices, free, takers, weights[turn])
         for task in range(len(fee)):
-            excess = min(takers[task], MOST_TAKERS) - 1 if takers[task] or fee[task] else 0.0
+            excess = takers[task] - 1 if takers[task] or fee[task] else 0.0
             drift[task] = MOMENTUM * drift[task] + (1 - MOMENTUM) * excess
-            fee[task] = min(max(fee[task] + steps[turn] * best[task] * drift[task], 0.0), best[task])
-            mean_fee[task] += max(0.1, 1 / (turn + 1)) * (fee[task] - mean_fee[task])
+            # Like lanes flock to one task, and an unchecked rise would drive them all off it.
+            rise = min(steps[turn] * best[task] * drift[task], 0.51 * best[task] - 0.5 * fee[task])
+            fee[task] = min(max(fee[task] + rise, 0.0), best[task])
+            mean_fee[task] += max(0.15, 1 / (turn + 1)) * (fee[task] - mean_fee[task])
             takers[task] = 0
             if turn == rounds - 1:
                 fee[task] = mean_fee[task]
 
 
 @inner
-def _tabulate(choices: Choices, active: Ints, prices: Prices, head: Ints) -> None:
+def _tabulate(choices: Choices, active: Ints, prices: Prices, flat: Table, head: Ints) -> None:
     """The dynamic programme of all lanes, from the last task to the first. `head` is a lane's newest row."""
     table = prices.table
     for lane in range(len(head)):
         head[lane] = 0
-    # A shifted row reads on into the next, so rows are dealt from the end, clear of those being read.
+    # A shifted row reads on into the next, through `flat`; so rows are dealt from the end, clear of it.
     newest, task, lane, source = len(table) - 1, -1, -1, 0
     for position in range(len(active) - 1, -1, -1):
         choice = choices[active[position]]
@@ -134,14 +135,10 @@ def _tabulate(choices: Choices, active: Ints, prices: Prices, head: Ints) -> Non
         start, stop = np.float32(choice.ready * per_s), np.float32((choice.due - choice.duration) * per_s)
         off = np.float32(CELLS - 1 - length)
         early = np.float32(remaining(prices, choice, choice.ready + choice.duration))
-        late, low, high = (
-            table[source, CELLS - 1],
-            table[source, whole:],
-            table[source, whole + np.uint64(1) :],
-        )
+        late, low = table[source, CELLS - 1], flat[np.uint64(source * CELLS) + whole :]
         for cell in range(CELLS):
             time = CELL_TIMES[cell]
-            after = low[cell] + part * (high[cell] - low[cell])
+            after = low[cell] + part * (low[cell + 1] - low[cell])
             after = early if time <= start else late if time >= off else after
             table[newest, cell] = np.fmax(table[newest, cell], net + after if time <= stop else np.float32(0))
 

@@ -76,6 +76,16 @@ def features(batch: Batch, prices: Prices, kept: Ints) -> Singles:
     rate = by_lane(quickest[task[groups]]) / lane_s  # beside each task's quickest lane
     lane_density = by_lane(group_value) / lane_s
 
+    work = duration * rate[lane]  # seconds of the task's quickest lane
+    density = np.zeros(batch.tasks)
+    density[has_choices] = np.maximum.reduceat(value / work, batch.first[has_choices])
+    denser = (-density).argsort()
+    filled = np.append(0, quickest[denser].cumsum()) / (horizon @ rate)
+
+    def filled_before(worth_per_s: np.ndarray) -> np.ndarray:
+        """How much of all lanes' time the tasks that pay more than this would take."""
+        return filled[(-density[denser]).searchsorted(-worth_per_s)] + 0.05
+
     task, lane, value, duration = task[kept], lane[kept], value[kept], duration[kept]
     due, best, fee, use = choices["due"][kept], batch.best[task], prices.fee[task], prices.use[kept]
     due = np.minimum(due, 10 * span + duration)
@@ -85,7 +95,8 @@ def features(batch: Batch, prices: Prices, kept: Ints) -> Singles:
         duration / quickest[task],
         duration / group_duration[group],
         value / duration / lane_density[lane],
-        batch.best.sum() / quickest.sum() * quickest[task] / best,
+        filled_before(density[task]),
+        filled_before(value / work[kept]),
         capacity[lane] / 8,
         np.full(len(kept), len(has_choices) / capacity.sum()),
         (quickest.cumsum()[task] / rate.sum()) / due,
@@ -96,7 +107,6 @@ def features(batch: Batch, prices: Prices, kept: Ints) -> Singles:
         4 * (group_value[group] - value) / scale,
         choices["ready"][kept] / due,
         due / span,
-        task / batch.tasks,
         np.full(len(kept), prices.use.any()),
         2 * use,
         2 * use**0.25,

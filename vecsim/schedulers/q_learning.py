@@ -5,33 +5,42 @@ an action's Q is its value plus, for each lane, a table's entry for the task's p
 load after the action. With prices, the tables hold what the prices miss.
 """
 
-from typing import Any
+from typing import Annotated, Any
 
 import numpy as np
+from pydantic import Field
 
 from vecsim.model.arrays import Floats, Ints
 from vecsim.model.problem import REJECT
+from vecsim.scenario.settings import Count
 from vecsim.schedulers.choices import Batch, Choices, ends_group, finish_after
 from vecsim.schedulers.compiled import Dice, below, inner, kernel, uniform
 from vecsim.schedulers.prices import Prices, remaining
-from vecsim.schedulers.search import Searcher, shortlist, unshortened
+from vecsim.schedulers.search import Searcher, SearchOptions, shortlist, unshortened
 
 # Each pair is tuned on its own: without prices, then with.
-BINS = (2, 2)
-LEARNING_RATE = (0.1, 0.01)
-EXPLORED_TASKS = (3.0, 1.0)
+LEARNING_RATE = (0.5, 0.02)
+EXPLORED_TASKS = (4.0, 2.0)
 """So many tasks of an episode take a random action, on average, at first. It falls to none."""
+
+
+class QOptions(SearchOptions):
+    bins: Annotated[Count, Field(le=64)] = 1
+    """Of a lane's load. Q is interpolated within each, and at the default budget more only learn slower."""
 
 
 class QLearning(Searcher):
     """Tabular, epsilon-greedy Q-learning over task position and binned lane load."""
 
+    Options = QOptions
+    options: QOptions
+
     def explore(self, batch: Batch, prices: Prices, worths: Floats, dice: Dice) -> Ints:
-        kept, priced = shortlist(batch, prices), self.options.prices
+        kept, priced, bins = shortlist(batch, prices), self.options.prices, self.options.bins
         short, best = batch.only(kept), np.empty(batch.tasks, np.int64)
         _learn(
-            short.choices, short.first, prices, np.zeros((batch.tasks, batch.lanes, BINS[priced] + 1)),
-            BINS[priced] / batch.horizon, LEARNING_RATE[priced], EXPLORED_TASKS[priced] / batch.tasks,
+            short.choices, short.first, prices, np.zeros((batch.tasks, batch.lanes, bins + 1)),
+            bins / batch.horizon, LEARNING_RATE[priced], EXPLORED_TASKS[priced] / batch.tasks,
             np.empty((2, batch.lanes)), np.empty(batch.tasks), np.empty((2, batch.tasks), np.int64), best,
             worths, dice,
         )  # fmt: skip

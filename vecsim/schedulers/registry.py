@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from vecsim.errors import InputError, SettingError, suggest
+from vecsim.scenario.offloading import OffloadingSettings
 from vecsim.scenario.settings import Method, Section
-from vecsim.schedulers import custom
+from vecsim.schedulers import custom, user_files
 from vecsim.schedulers.base import Scheduler
 
 KEY = "schedulers"
@@ -30,6 +31,10 @@ BUILT_IN = {
     "q-learning": "vecsim.schedulers.q_learning:QLearning",
     "annealing": "vecsim.schedulers.annealing:Annealing",
     "exact": "vecsim.schedulers.exact:Exact",
+    "dqn": "vecsim.schedulers.dqn:Dqn",
+    "equal-shares": "vecsim.schedulers.shares:EqualShares",
+    "load-shares": "vecsim.schedulers.shares:LoadShares",
+    "ddpg": "vecsim.schedulers.ddpg:Ddpg",
 }
 """Imported when asked for. A class is built as `Cls(rng)`, or as `Cls(rng, options)` if it has a
 section `Options`; the first line of its docstring describes it."""
@@ -52,6 +57,20 @@ def build(method: Method, rng: np.random.Generator, foresight: bool = True) -> S
     return scheduler
 
 
+def check_fit(scheduler: Scheduler, method: Method, settings: OffloadingSettings) -> None:
+    """Refuse a built scheduler that cannot do its work in this scenario."""
+    try:
+        if hasattr(scheduler, "control") and not settings.radio.slices:
+            raise InputError(
+                "it controls slices of the band, and the scenario has none; "
+                "add 'slices: {period: 1 s}' to radio"
+            )
+        if hasattr(scheduler, "check"):
+            scheduler.check(settings)
+    except InputError as error:
+        raise _located(error, method) from error
+
+
 def catalogue() -> dict[str, str]:
     """Every scheduler that can be named, with a line on it."""
     lines = {name: pkgutil.resolve_name(path).__doc__.splitlines()[0] for name, path in BUILT_IN.items()}
@@ -67,7 +86,7 @@ def _custom(method: Method, rng: np.random.Generator) -> Scheduler:
 
 def _class(method: Method) -> Any:
     if method.file is not None:
-        return custom.class_in_file(method.file, method.name)
+        return user_files.class_in_file(method.file, method.name)
     if method.name in _installed():
         return custom.class_at(_installed()[method.name])
     raise InputError(f"unknown scheduler '{method.name}'; {suggest(method.name, [*BUILT_IN, *_installed()])}")

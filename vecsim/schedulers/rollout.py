@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from vecsim.model.arrays import Floats, Ints
 from vecsim.model.problem import REJECT
-from vecsim.schedulers.choices import Batch, Choices, ends_group, finish_after
+from vecsim.schedulers.choices import Choices, ends_group, finish_after
 from vecsim.schedulers.compiled import Dice, below, inner, kernel
 from vecsim.schedulers.prices import Prices, gain
 
@@ -24,11 +24,6 @@ class Policy(NamedTuple):
 
     weights: NDArray[np.float32]  # [choices, 4] the bias and slope for the server, then for the speed
     sharpness: float
-
-    @classmethod
-    def plain(cls, batch: Batch, sharpness: float) -> "Policy":
-        """By priced gain alone. `sharpness` is the logit of a typical task's value."""
-        return cls(np.zeros((len(batch.choices), 4), np.float32), sharpness / batch.scale)
 
 
 @inner

@@ -39,7 +39,7 @@ class SearchOptions(Section):
 class Searcher(Scheduler):
     """A scheduler that evaluates many plans and keeps the best."""
 
-    Options = SearchOptions
+    Options: type[SearchOptions] = SearchOptions
 
     def __init__(self, rng: np.random.Generator, options: SearchOptions) -> None:
         self.rng = rng

@@ -1,7 +1,6 @@
 """Training the prior: search, fit the network to the visit counts, and search again with it."""
 
 from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,7 +13,7 @@ from vecsim.model.streams import Streams
 from vecsim.scenario.settings import Method, Settings
 from vecsim.schedulers import prior
 from vecsim.schedulers.lessons import Lesson, lessons_of
-from vecsim.schedulers.mcts import Mcts, MctsOptions
+from vecsim.schedulers.mcts import MctsOptions
 from vecsim.schedulers.registry import KEY
 from vecsim.schedulers.synthetic import random_problem
 
@@ -24,7 +23,8 @@ if TYPE_CHECKING:
 TRAINABLE = ("mcts", "mcts-paper")
 FEWEST_TASKS, MOST_TASKS = 5, 500
 """Of a scenario's batch that is worth a lesson."""
-MOST_BATCHES = 100_000
+MOST_PASSED_OVER = 1000
+"""After so many others in a row, the scenario is taken to have none."""
 LEARNING_RATE = 0.004
 L2 = 1e-5
 
@@ -47,16 +47,15 @@ def train(
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(int(rng.integers(2**63)))
         network = PriorNetwork()
-    teacher = Mcts(rng, MctsOptions(prior=False))
-    posed = (p for p in islice(problems, MOST_BATCHES) if FEWEST_TASKS <= len(p.deadline) <= MOST_TASKS)
+    posed = _instructive(problems)
     from_scenario, loss = 0, 0.0
     for generation in range(plan.generations):
-        teacher.weights, lessons = network.weights(), []
+        weights, lessons = network.weights(), []
         for count in range(plan.problems):
             problem = next(posed, None) if count % 2 else None
             from_scenario += problem is not None
             problem = problem or random_problem(rng, int(rng.integers(8, 160)), int(rng.integers(2, 25)))
-            lessons += lessons_of(problem, teacher)
+            lessons += lessons_of(problem, weights, rng)
             progress((generation + 0.5 * (count + 1) / plan.problems) / plan.generations)
         for epoch, loss in enumerate(_fit(network, lessons, plan.epochs, rng)):  # noqa: B007
             progress((generation + 0.5 + 0.5 * (epoch + 1) / plan.epochs) / plan.generations)
@@ -66,6 +65,17 @@ def train(
         "cross-entropy": f"{loss:.3f}",
         "use": f"schedulers: [{{name: {method.name}, weights: {out}}}]",
     }
+
+
+def _instructive(problems: Iterable[Problem]) -> Iterator[Problem]:
+    passed_over = 0
+    for problem in problems:
+        passed_over += 1
+        if FEWEST_TASKS <= len(problem.deadline) <= MOST_TASKS:
+            passed_over = 0
+            yield problem
+        elif passed_over == MOST_PASSED_OVER:
+            return
 
 
 def _fit(

@@ -40,14 +40,19 @@ class Guide(NamedTuple):
     rollouts: Policy
 
 
-def grow(batch: Batch, prices: Prices, guide: Guide, worths: Floats, dice: Dice) -> tuple[Ints, Floats]:
-    """The best plan, and the visits of each choice and then each rejection, when its task was the root."""
+def grow(
+    batch: Batch, prices: Prices, guide: Guide, worths: Floats, dice: Dice, path: Ints | None = None
+) -> tuple[Ints, Floats]:
+    """The best plan, and the visits of each choice and then each rejection, when its task was the root.
+
+    For training, the root can be led down another plan, `path`. Only the visits mean something then.
+    """
     room = 2 * int(np.diff(batch.first).max()) + 2
     nodes = np.empty(min((len(worths) + 2 * batch.tasks) * room, MOST_NODES) + 2 * room, NODE)
     best, visits = np.empty(batch.tasks, np.int64), np.zeros(len(batch.choices) + batch.tasks)
     _grow(
         batch.choices, batch.first, prices, guide, nodes, room, np.zeros((2, batch.lanes)),
-        np.empty_like(best), best, visits, worths, dice,
+        np.empty_like(best), best, best if path is None else path, visits, worths, dice,
     )  # fmt: skip
     return best, visits
 
@@ -55,7 +60,8 @@ def grow(batch: Batch, prices: Prices, guide: Guide, worths: Floats, dice: Dice)
 @kernel
 def _grow(
     choices: Choices, first: Ints, prices: Prices, guide: Guide, nodes: Nodes,
-    room: int, lanes: Floats, plan: Ints, best: Ints, visits: Floats, worths: Floats, dice: Dice,
+    room: int, lanes: Floats, plan: Ints, best: Ints, path: Ints, visits: Floats, worths: Floats,
+    dice: Dice,
 ) -> None:  # fmt: skip
     root_free, free = lanes[0], lanes[1]
     root, used, fixed, fixed_worth, top = -1, 0, 0, 0.0, -1.0
@@ -91,10 +97,10 @@ def _grow(
                 best[task] = plan[task]
 
         while (fixed + 1) * len(worths) <= (evaluation + 1) * len(plan):
-            plan[fixed] = best[fixed]
-            fixed_worth += _commit(choices, best[fixed], root_free)
+            plan[fixed] = path[fixed]
+            fixed_worth += _commit(choices, path[fixed], root_free)
             if root >= 0:
-                root = _descend(nodes, root, best[fixed], visits, len(choices) + fixed)
+                root = _descend(nodes, root, path[fixed], visits, len(choices) + fixed)
             fixed += 1
 
 
