@@ -78,6 +78,18 @@ def test_sound_that_outlasts_the_picture_is_no_truncation(tmp_path, name):
     assert len(read(tmp_path / name)) == 10
 
 
+def test_frames_that_an_edit_list_hides_are_neither_read_nor_missed(tmp_path):
+    source = films.write(tmp_path / "whole.mp4", films.shots({}, 30))
+    with av.open(str(source)) as whole, av.open(str(tmp_path / "a.mp4"), "w") as trimmed:
+        stream = trimmed.add_stream_from_template(whole.streams.video[0])
+        for packet in packets(source):
+            second = int(1 / packet.time_base)
+            packet.stream, packet.pts, packet.dts = stream, packet.pts - second, packet.dts - second
+            trimmed.mux(packet)
+    sizes = [[frame.size_bytes for frame in read(path)] for path in (source, tmp_path / "a.mp4")]
+    assert sizes[1] == sizes[0][10:]
+
+
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
@@ -131,7 +143,7 @@ def test_limits(tmp_path, monkeypatch, name):
 def test_brightness_is_alike_in_every_pixel_format(tmp_path, codec, pixels):
     picture = next(films.shots({}, 1, shape=(50, 70), grain=0))
     (frame,) = read(films.write(tmp_path / "a.mkv", [picture], 10, codec, pixels))
-    assert np.abs(frame.luma() - (16 + picture / 255 * 219)).mean() < 2
+    assert np.abs(frame.planes()[0] - (16 + picture / 255 * 219)).mean() < 2
 
 
 @pytest.mark.parametrize("rotation", [90, 180, -90])
@@ -144,6 +156,6 @@ def test_a_phones_video_is_turned_as_opencv_turns_it(tmp_path, rotation):
 def test_a_change_of_resolution_keeps_the_first(tmp_path):
     parts = [films.write(tmp_path / f"{n}.h264", films.noise(40, (n, 64))).read_bytes() for n in (48, 32)]
     (tmp_path / "a.h264").write_bytes(b"".join(parts))
-    shapes = [frame.luma().shape for frame in read(tmp_path / "a.h264")]
+    shapes = [frame.planes()[0].shape for frame in read(tmp_path / "a.h264")]
     assert len(shapes) == 80
     assert len(set(shapes)) == 1

@@ -28,9 +28,9 @@ def test_real_clips_are_read_whole(data, name, facts):
 @pytest.mark.parametrize("shape", [(40, 60), (401, 603)])
 def test_difference_and_foreground_at_any_resolution(tmp_path, shape):
     pictures = np.full((60, *shape), 50, np.uint8)
-    pictures[50:, : shape[0] // 4] = 150
+    pictures[50:, :, : shape[1] // 4] = 150
     footage = analyse(films.write(tmp_path / "a.mkv", pictures, 10, "ffv1", "gray"))
-    np.testing.assert_allclose(footage.difference, 25 * (np.arange(60) == 50), atol=0.1)
+    np.testing.assert_allclose(footage.difference, 25 * 219 / 255 * (np.arange(60) == 50), atol=0.4)
     np.testing.assert_allclose(footage.foreground, 0.25 * (np.arange(60) >= 50), atol=0.01)
 
 

@@ -1,3 +1,4 @@
+import cv2
 import numpy as np
 import pytest
 from hypothesis import given
@@ -22,6 +23,16 @@ from vecsim.video.keyframes import GAP_S, key_frames, smoothed
 def test_the_key_frames_of_generated_video_are_its_cuts(tmp_path, name, codec, rate, cuts):
     path = films.write(tmp_path / name, films.shots(cuts, 200, seed=rate), rate, codec)
     assert inspect(path)["key_frame_numbers"] == cuts
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.mp4", "mp4v"), ("a.avi", "MJPG"), ("a.avi", "XVID")])
+def test_a_cut_between_colours_of_one_brightness_is_found(tmp_path, name, codec):
+    writer = cv2.VideoWriter(str(tmp_path / name), cv2.VideoWriter_fourcc(*codec), 25, (160, 120))
+    for colour in (0, 0, 255), (0, 130, 0), (76, 76, 76), (255, 255, 255):
+        for _ in range(30):
+            writer.write(np.full((120, 160, 3), colour, np.uint8))
+    writer.release()
+    assert inspect(tmp_path / name)["key_frame_numbers"] == [30, 60, 90]
 
 
 def test_the_codecs_own_key_frames_are_not_key_frames(tmp_path):

@@ -53,6 +53,7 @@ def test_a_threshold_above_the_scores_finds_nobody_yet_quality_is_above_zero(str
     clips = table(**street, classes={"a": {"model": "detr", "threshold": 0.99}})
     assert not clips.found.any()
     assert 0 < clips.quality[0] < 1e-3
+    assert clips.notes == ("The class 'a' finds nobody in the video.",)
 
 
 def test_without_annotations_the_strong_detector_is_the_truth_and_a_note_says_so(street, finder):
@@ -144,4 +145,11 @@ def test_inputs_that_leave_nothing_to_measure_are_refused(street, finder):
         table(**street, start="4 s", end="6 s", classes={"a": "hog"})
     street["annotations"].write_text("81,1,1,1,5,5")
     with pytest.raises(InputError, match=r"annotates 81 frames, but street\.mp4 has 80"):
+        table(**street, classes={"a": "hog"})
+
+
+@pytest.mark.parametrize("box", ["900,40,30,80", "0.5,0.5,0.1,0.3"])
+def test_annotations_on_another_scale_are_refused(street, box):
+    street["annotations"].write_text(f"1,1,{box}")
+    with pytest.raises(InputError, match="does not fit the 128 x 128 pixels"):
         table(**street, classes={"a": "hog"})

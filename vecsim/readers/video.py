@@ -21,7 +21,7 @@ MAX_SIDE = 8192
 MAX_FRAMES = 10_000_000
 # FFmpeg would also play text as a film, and follow a playlist to other files and hosts.
 _CONTAINERS = "mov,matroska,avi,mpegts,mpeg,mpegvideo,flv,asf,ogg,h264,hevc,m4v,yuv4mpegpipe"
-_LUMA_FIRST = {"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p", "nv12", "gray"}
+_PLANAR = {"yuv420p", "yuvj420p", "yuv422p", "yuvj422p", "yuv444p", "yuvj444p"}
 
 
 class Frame(NamedTuple):
@@ -29,11 +29,13 @@ class Frame(NamedTuple):
     """A PyAV frame: converting its pixels costs time, so that is left to whoever wants them."""
     size_bytes: int
 
-    def luma(self) -> Pixels:
-        """Brightness by row and column, as stored. For the usual pixel formats nothing is copied."""
-        image = self.image if self.image.format.name in _LUMA_FIRST else self.image.reformat(format="yuv420p")
-        plane = image.planes[0]
-        return np.ndarray((plane.height, plane.width), np.uint8, plane, strides=(plane.line_size, 1))
+    def planes(self, row_step: int = 1) -> list[Pixels]:
+        """Y, U and V as stored, or one in so many of their rows. The usual pixel formats are not copied."""
+        image = self.image if self.image.format.name in _PLANAR else self.image.reformat(format="yuv420p")
+        return [
+            np.ndarray((-(-p.height // row_step), p.width), np.uint8, p, 0, (p.line_size * row_step, 1))
+            for p in image.planes
+        ]
 
     def rgb(self) -> Pixels:
         """The picture as a player shows it: phones store theirs sideways."""
@@ -85,7 +87,7 @@ class VideoFile:
         count = 0
         try:
             for packet in self._container.demux():
-                index, pts = packet.stream.index, packet.pts
+                index, pts = packet.stream_index, packet.pts
                 if pts is not None and (index not in last or pts > last[index].pts):
                     last[index] = packet
                 if index != self._stream.index:

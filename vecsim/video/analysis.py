@@ -14,8 +14,11 @@ from vecsim.readers.video import Pixels, VideoFile
 from vecsim.video import cache
 from vecsim.video.keyframes import without_refreshes
 from vecsim.video.progress import shown
+from vecsim.video.threads import one_thread
 
 THUMBNAIL_PIXELS = 40_000
+SAMPLED_ROWS = 36
+"""Differences are taken over about this many rows, since reading all of them slows the analysis."""
 BACKGROUND_MEMORY_S = 10.0
 FOREGROUND_LEVELS = 25
 FOREGROUND_PER_S = 2
@@ -36,7 +39,7 @@ class Footage:
     time_s: Floats
     size_bit: Ints
     difference: Floats
-    """The mean absolute change in brightness since the frame before, in levels of 255."""
+    """The mean absolute change since the frame before, summed over Y, U and V, in levels of 255."""
     foreground: Floats
     """The share of the picture that differs from the mean of the last seconds."""
     objects: Floats
@@ -63,18 +66,20 @@ def analyse(path: Path) -> Footage:
 def _measure(path: Path) -> dict[str, Any]:
     cv2 = require("cv2", "video")
     rows = array("d")
-    with VideoFile(path) as video:
+    with VideoFile(path) as video, one_thread(cv2.getNumThreads, cv2.setNumThreads):
         every = max(1, round(video.frames_per_s / FOREGROUND_PER_S))
         background = _Background(cv2, BACKGROUND_MEMORY_S * video.frames_per_s / every)
+        row_step = max(1, video.height // SAMPLED_ROWS)
         before = None
         for index, frame in enumerate(shown(video, f"Analysing {path.name}", video.expected_frames)):
-            picture = _thumbnail(cv2, frame.luma())
-            difference = 0.0 if before is None else cv2.norm(picture, before, cv2.NORM_L1) / picture.size
+            now, difference = frame.planes(row_step), 0.0
+            for plane, earlier in zip(now, before or now, strict=True):
+                difference += cv2.norm(plane, earlier, cv2.NORM_L1) / plane.size
             if index % every == 0:
-                foreground = background.foreground_of(picture)
-            time_s = math.nan if frame.image.time is None else frame.image.time
+                foreground = background.foreground_of(_thumbnail(cv2, frame.planes()[0]))
+            time_s = math.nan if frame.image.pts is None else frame.image.time
             rows.extend((time_s, frame.size_bytes, frame.image.key_frame, difference, *foreground))
-            before = picture
+            before = now
     times_s, sizes, intra, differences, foregrounds, objects = np.frombuffer(rows).reshape(-1, 6).T
     if len(times_s) < 2 or not (np.diff(times_s) > 0).all():
         # Raw streams have no times, and those of AVI files and joined recordings can step back.
@@ -96,14 +101,8 @@ def _measure(path: Path) -> dict[str, Any]:
 
 
 def _thumbnail(cv2: Any, picture: Pixels) -> Pixels:
-    """Averaging pixels removes sensor and codec noise, and puts all resolutions on about one scale."""
-    while picture.size > THUMBNAIL_PIXELS:
-        # OpenCV has a vectorised path for exact halves, which is faster than one step to the final size.
-        rows, columns = picture.shape[0] // 2, picture.shape[1] // 2
-        picture = cv2.resize(
-            picture[: 2 * rows, : 2 * columns], (columns, rows), interpolation=cv2.INTER_AREA
-        )
-    return picture
+    step = math.ceil(math.sqrt(picture.size / THUMBNAIL_PIXELS))
+    return cv2.resize(picture, (-(-picture.shape[1] // step), -(-picture.shape[0] // step)))
 
 
 class _Background:
@@ -121,6 +120,6 @@ class _Background:
         self.seen += 1
         change = cv2.absdiff(picture, cv2.convertScaleAbs(self.mean))
         cv2.accumulateWeighted(picture, self.mean, 1 / min(self.seen, self.memory))
-        shapes = cv2.connectedComponentsWithStats((change > FOREGROUND_LEVELS).view(np.uint8))[2]
-        areas = shapes[1:, cv2.CC_STAT_AREA] / picture.size
+        moving = change > FOREGROUND_LEVELS
+        areas = np.bincount(cv2.connectedComponents(moving.view(np.uint8))[1][moving]) / picture.size
         return areas.sum(), float(np.count_nonzero(areas >= SMALLEST_OBJECT))

@@ -11,6 +11,7 @@ from vecsim.errors import InputError, require
 from vecsim.model.arrays import Floats
 from vecsim.readers.video import Pixels
 from vecsim.scenario.video import DETR_LOWEST_SCORE, DETR_ON_HUB, Detector
+from vecsim.video.threads import one_thread
 
 Look = Callable[[Pixels], tuple[Floats, Floats]]
 """An RGB picture to its people: boxes as (left, top, width, height) in its pixels, and their scores."""
@@ -37,7 +38,7 @@ def running(detector: Detector) -> Iterator[Look]:
     """A detector on one thread, so that its CPU time is its work and holds no waiting for other threads."""
     cv2 = require("cv2", "video")
     model = _hog(cv2) if detector.model == "hog" else _detr(detector.weights, detector.precision)
-    with _one_thread(cv2.getNumThreads, cv2.setNumThreads), model as look:
+    with one_thread(cv2.getNumThreads, cv2.setNumThreads), model as look:
 
         def look_scaled(picture: Pixels) -> tuple[Floats, Floats]:
             rows, columns = picture.shape[:2]
@@ -48,16 +49,6 @@ def running(detector: Detector) -> Iterator[Look]:
             return boxes / scale, scores
 
         yield look_scaled
-
-
-@contextmanager
-def _one_thread(get: Callable[[], int], put: Callable[[int], None]) -> Iterator[None]:
-    before = get()
-    put(1)
-    try:
-        yield
-    finally:
-        put(before)
 
 
 @contextmanager
@@ -93,7 +84,7 @@ def _detr(weights: Path | None, precision: str) -> Iterator[Look]:
         boxes[:, :2] -= boxes[:, 2:] / 2
         return boxes[scores >= DETR_LOWEST_SCORE], scores[scores >= DETR_LOWEST_SCORE]
 
-    with _one_thread(torch.get_num_threads, torch.set_num_threads), torch.inference_mode():
+    with one_thread(torch.get_num_threads, torch.set_num_threads), torch.inference_mode():
         yield look
 
 

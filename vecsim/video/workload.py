@@ -17,6 +17,8 @@ from vecsim.video.profiles import as_truth, profile
 
 LEAST_QUALITY = 1e-6
 """H must be above 0, also for a detector that finds nobody."""
+MOST_MISPLACED = 0.05
+"""The share of annotated boxes that may lie wholly outside the picture, or be under a pixel tall."""
 EXPERIMENTAL = {
     "shuffled": "Importance is shuffled among the clips: this is a control, which says nothing of content.",
     "oracle": "Importance is each clip's true count of people: an oracle, which no vehicle could have.",
@@ -98,7 +100,7 @@ def _build(video: Video) -> ClipTable:
         reported=reported,
         cycles=cycles,
         quality=np.maximum(found.sum(axis=0) / max(people.sum(), 1), LEAST_QUALITY),
-        notes=_notes(video, needs_truth),
+        notes=_notes(video, needs_truth, found),
     )
 
 
@@ -107,10 +109,17 @@ def _truth(video: Video, index: int, clips: Clips) -> Boxes:
         return as_truth(clips, video.reference)
     path, footage = video.annotations[index], clips.footage
     truth = read_annotations(path)
-    if len(truth.frame) and truth.frame[-1] >= footage.frames:
+    if truth.frame[-1] >= footage.frames:
         raise InputError(
             f"{path} annotates {truth.frame[-1] + 1:,} frames, but {footage.path.name} has "
             f"{footage.frames:,}: they are not of the same video"
+        )
+    # Either side may be the width, since a video can be stored sideways.
+    outside = (truth.box[:, :2] > max(footage.width, footage.height)).any(axis=1)
+    if (outside | (truth.box[:, 3] <= 1)).mean() > MOST_MISPLACED:
+        raise InputError(
+            f"{path} does not fit the {footage.width} x {footage.height} pixels of {footage.path.name}: "
+            "its boxes are for another resolution, or are not in pixels"
         )
     return truth
 
@@ -125,8 +134,12 @@ def _importance(video: Video, cuts: list[Clips], people: Floats) -> Floats:
     return Streams(video.shuffle_seed)("shuffled importance").permutation(values) if shuffled else values
 
 
-def _notes(video: Video, has_truth: bool) -> tuple[str, ...]:
-    notes = []
+def _notes(video: Video, has_truth: bool, found: Floats) -> tuple[str, ...]:
+    notes = [
+        f"The class '{name}' finds nobody in the video."
+        for name, anybody in zip(video.classes, found.any(axis=0), strict=True)
+        if not anybody
+    ]
     if has_truth and not video.annotations:
         notes.append(
             f"The video has no annotations, so the people counted are those found by {video.reference}: "
