@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 import vecsim
@@ -66,8 +67,13 @@ write_report(vecsim.open_results(sys.argv[1]))
 """
 
 
+def simulate(case: str, folder: Path) -> list[int]:
+    return vecsim.run(ROAD, CASES[case], out=folder, figures=False, quiet=True).runs["tasks"].tolist()
+
+
 def measure(case: str, folder: Path) -> bool:
-    runs = vecsim.run(ROAD, CASES[case], out=folder, figures=False, quiet=True).runs
+    with ProcessPoolExecutor(1) as apart:  # a child's peak memory starts at its parent's
+        tasks = apart.submit(simulate, case, folder).result()
     began = time.perf_counter()
     _, status, usage = os.wait4(subprocess.Popen([sys.executable, "-c", WRITE, folder]).pid, 0)
     wall_s = time.perf_counter() - began
@@ -76,7 +82,7 @@ def measure(case: str, folder: Path) -> bool:
     memory_mb = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
     page_mb = (folder / "report.html").stat().st_size / 1e6
     print(
-        f"{case:18}{len(runs):6}{runs['tasks'].sum():12,.0f}{wall_s:8.1f}"
+        f"{case:18}{len(tasks):6}{sum(tasks):12,.0f}{wall_s:8.1f}"
         f"{usage.ru_utime + usage.ru_stime:8.1f}{memory_mb:11.0f}{page_mb:9.1f}"
     )
     return wall_s < LIMIT_S and memory_mb < LIMIT_MEMORY_MB and page_mb < LIMIT_PAGE_MB

@@ -158,3 +158,13 @@ def test_a_run_in_which_nothing_finishes_has_a_report_without_its_task_records(s
     for run in results.saved:
         run.records.unlink()
     assert "n/a" in writing.write_report(results).read_text("utf-8")
+
+
+def test_an_unfinished_sweep_that_begins_with_no_tasks_has_a_report(simulate):
+    results = simulate(
+        {"replications": 1, "duration": "16 s"}, sweep={"tasks.video.rate": ["0/s", "0.1/s", "0.2/s"]}
+    )
+    for run in results.saved[0], results.saved[3]:
+        run.file.unlink()
+    page = writing.write_report(vecsim.open_results(results.folder)).read_text("utf-8")
+    assert "2 of 6 runs have not been made" in page

@@ -38,12 +38,13 @@ def utilisation(results: Results) -> Figure | None:
         smooth = moments.groupby(moments.index // -(-len(moments) // TIME_BINS)).mean()
         busy.plot(smooth["time_s"], 100 * smooth["utilisation"], **looks[str(name)].line, linewidth=1.1)
         waiting.plot(smooth["time_s"], smooth["queue"], **looks[str(name)].line, linewidth=1.1)
-    busy.set(xlabel="Time (s)", ylabel="Utilisation (%)", ylim=(0, None), xmargin=0)
+    busy.set(xlabel="Time (s)", ylabel="Utilisation (%)")
     if style.is_wide(np.array([1 + np.asarray(line.get_ydata()).mean() for line in waiting.lines])):
         waiting.set_yscale("symlog", linthresh=1, linscale=0.5)
         waiting.yaxis.set_major_formatter("{x:,.0f}")
-    waiting.set(xlabel="Time (s)", ylabel="Tasks waiting", ylim=(0, None), xmargin=0)
+    waiting.set(xlabel="Time (s)", ylabel="Tasks waiting")
     for axes in (busy, waiting):
+        axes.set(xmargin=0, ylim=(0, 1.04 * axes.get_ylim()[1]))
         axes.locator_params("x", nbins=5)
     style.legend(figure, style.keys(looks, marked=False))
     return figure
