@@ -57,8 +57,8 @@ class Random(Controller):
 class Shuttle(Controller):
     """A fixed rule, as before the paper: go to and fro between two places in front of the exit."""
 
-    # From the first exit's middle, along its wall and into the room. Tuned by analysis/crowd_shuttle.py.
-    ENDS_M = ((-0.45, 1.7), (0.45, 1.7))
+    # From the first exit's middle, along its wall and into the room. Tuned in analysis/crowd_checks.py.
+    ENDS_M = ((-1.35, 1.7), (1.35, 1.7))
 
     class Options(Section):
         between: Ends | None = None

@@ -118,7 +118,7 @@ class Convolutional(Learner):
     }  # fmt: skip
     # A few cores afford fewer updates, so these take the longer returns of the compact network.
     SMALL_TRAINING: ClassVar[dict[str, Any]] = Compact.TRAINING | {
-        "steps": 160_000, "batch": 32, "learning_rate": 5e-4, "device": "auto",
+        "steps": 100_000, "batch": 32, "target_every": 150, "device": "auto",
     }  # fmt: skip
 
     @classmethod
@@ -133,8 +133,8 @@ class Convolutional(Learner):
 
         if pixels == PAPER_PIXELS:
             return ImageNetwork(Camera.frames, pixels, cls.ACTIONS)
-        stride = pixels // 21
-        convolutions = ((16, 2 * stride, stride), (32, 4, 2), (32, 3, 1))
+        scale = pixels // 21
+        convolutions = ((16, 3 * scale, 2 * scale), (32, 4, 2), (64, 3, 1))
         return ImageNetwork(Camera.frames, pixels, cls.ACTIONS, convolutions, hidden=128)
 
     def load(self, saved: Weights) -> None:

@@ -141,7 +141,7 @@ def _shade(axes: Axes, parked: pd.DataFrame, **look: Any) -> Any:
 
 
 def _plan(axes: Axes, walls: pd.DataFrame, xs: Any, ys: Any) -> None:
-    """The room round these points."""
+    """The room round these points and the exit nearest to them."""
     ends = walls[["x", "y"]].to_numpy()
     lines = np.stack([ends, ends + walls[["dx", "dy"]].to_numpy()], axis=1)
     solid = walls["exit"].to_numpy() < 0
@@ -150,7 +150,10 @@ def _plan(axes: Axes, walls: pd.DataFrame, xs: Any, ys: Any) -> None:
         axes.add_line(Line2D(*line.T, color=style.INK, linestyle=":", linewidth=1))
     for x, y, radius in walls.loc[walls["radius"] > 0, ["x", "y", "radius"]].to_numpy():
         axes.add_patch(Circle((x, y), radius, color=style.INK))
-    axes.set(xlim=(min(xs) - 0.7, max(xs) + 0.7), ylim=(min(ys) - 0.3, max(ys) + 0.3), aspect="equal")
+    door = min(lines[~solid], key=lambda line: math.dist(line.mean(axis=0), (np.mean(xs), np.mean(ys))))
+    shown = np.r_[np.c_[xs, ys], door]
+    xlim, ylim = np.c_[shown.min(axis=0) - 0.3, shown.max(axis=0) + 0.3]
+    axes.set(xlim=xlim, ylim=ylim, aspect="equal")
     axes.grid(visible=False)
 
 
