@@ -54,18 +54,19 @@ def test_the_second_pool_and_the_rru_reach_the_learner(run, meter, daily, hasty,
     assert ["samples" in result.tables for result in results] == [False, True, True]
 
 
-def test_the_rru_makes_outcomes_fit_their_states():
+def test_generated_samples_keep_their_spread_and_the_rru_fits_outcomes_to_states():
     rng = np.random.default_rng(0)
     states = rng.normal(size=(2000, 20))
-    real = np.column_stack([states, states[:, 0] - states[:, 1] + rng.normal(0, 0.2, 2000)]).astype("f")
+    real = np.column_stack([states, np.abs(states[:, 0]) + rng.normal(0, 0.1, 2000)]).astype("f")
     misfit = {}
     for rectified in (False, True):
         with seeded(0):
             model = gan.Gan(real, outcomes=1, rectified=rectified)
-            model.train(real, 200)
+            model.train(real, 250)
             made = model.generate(2000)
-        misfit[rectified] = np.sqrt(np.mean((made[:, -1] - made[:, 0] + made[:, 1]) ** 2))
-    assert 0.1 < misfit[True] < min(0.45, misfit[False] / 2)
+        assert np.median(made.std(axis=0)) == pytest.approx(1, abs=0.2)
+        misfit[rectified] = np.sqrt(np.mean((made[:, -1] - np.abs(made[:, 0])) ** 2))
+    assert 0.05 < misfit[True] < 0.5 * misfit[False]
 
 
 def test_relative_entropy_is_that_of_two_normal_distributions():

@@ -65,6 +65,14 @@ def test_a_file_that_does_not_fit_the_model_is_refused(train, meter, daily):
             forecast(model, readings, extras=extras)
 
 
+def test_headers_may_change_their_case(train, meter, daily):
+    file = meter(daily(), Temperature=daily(seed=1))
+    model = train({"file": file, "columns": "temperature"}, "ridge")
+    outlook = forecast(model, meter(daily(), "later.csv", column="LOAD", TEMPERATURE=daily(seed=1)))
+    assert outlook.table.equals(forecast(model, file).table)
+    assert not outlook.warnings
+
+
 def test_the_user_hears_what_weakens_a_forecast(train, meter, daily):
     model = train(meter(daily()), "ridge")
     outlook = forecast(model, meter([*daily(2), np.nan], "other.csv", column="demand"))

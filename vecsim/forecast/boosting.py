@@ -73,7 +73,9 @@ def _export(model: Any, count: int, validation: Examples, error: float) -> dict[
     arrays = {side: np.where(leaf, -1, nodes[side] + offsets) for side in ("left", "right")}
     arrays |= {"roots": roots, "feature": nodes["feature_idx"].astype(np.int64), "value": value}
     arrays["threshold"] = nodes["num_threshold"].astype(float)
-    if not np.isclose(validation.error(sum_trees(validation.states, *map(arrays.get, ARRAYS))), error):
+    if not np.isclose(
+        validation.error(sum_trees(validation.states, *(arrays[name] for name in ARRAYS))), error
+    ):
         raise RunError("this version of scikit-learn keeps its trees in a form that vecsim cannot save")
     return arrays
 

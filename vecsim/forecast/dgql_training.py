@@ -28,7 +28,7 @@ from vecsim.model.streams import Streams
 
 Arrays = dict[str, NDArray[Any]]
 SHARES = (0.1, 0.3)
-GAN_UPDATES = 1000
+GAN_UPDATES = 500
 BATCH, FEWEST_UPDATES, CHECKS = 256, 300, 10
 # Errors are in mean absolute changes. Scaled so, Huber's loss is the absolute error above 0.1 of one.
 REWARD_SCALE = 10.0

@@ -5,10 +5,11 @@ Every reading is fetched through `_History`, which hides whatever comes after th
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from vecsim.forecast.series import DAY_S, Series
 from vecsim.model.arrays import Floats, Ints
@@ -114,7 +115,7 @@ class Layout:
                 moves.append(extra.change(origins - self.day, targets - self.day))
         return np.array(moves, dtype=float).T, np.array(levels).T
 
-    def _calendar(self, series: Series, targets: Ints) -> Iterator[Floats]:
+    def _calendar(self, series: Series, targets: Ints) -> Iterator[NDArray[Any]]:
         days = (series.time(targets) - np.datetime64(0, "s")) / np.timedelta64(1, "D")
         seconds = series.seconds_of_day(targets)
         cycles: list[float] = []

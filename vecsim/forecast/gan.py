@@ -13,8 +13,9 @@ from torch.nn.functional import softplus
 from vecsim.forecast.encoding import Singles
 from vecsim.learning.networks import mlp
 
-NOISE, HIDDEN, BATCH = 32, 128, 64
+HIDDEN, BATCH = 96, 64
 RATE = 1e-3
+BEND_GIVEN, BEND_OUTCOME = 0.03, 1.0  # scale what the generator adds to its noise
 NARROWEST = 0.05  # of the R-RU's deviations: most of s' is an exact copy of s
 
 
@@ -25,13 +26,20 @@ class Gan:
         width = real.shape[1]
         self.given = width - outcomes
         self.mean, self.deviation = real.mean(axis=0), real.std(axis=0) + np.float32(1e-6)
-        self.generator = mlp(NOISE, HIDDEN, HIDDEN, width)
+        # The generator bends noise that already has the real covariance. From white noise, and with so few
+        # updates, it collapses onto a few directions of a wide state.
+        variances, axes = np.linalg.eigh(np.cov((real - self.mean) / self.deviation, rowvar=False))
+        self._colouring = torch.tensor((axes * np.sqrt(variances.clip(0))).T, dtype=torch.float32)
+        self._bend = torch.tensor([BEND_GIVEN] * self.given + [BEND_OUTCOME] * outcomes)
+        self.generator = mlp(width, HIDDEN, HIDDEN, width)
         self.discriminator = mlp(width, HIDDEN, HIDDEN, 1)
         self.unit = mlp(self.given, HIDDEN, 2 * outcomes) if rectified else None
-        networks = filter(None, (self.generator, self.discriminator, self.unit))
+        # The R-RU has no adversary to unsettle it, and must be ahead of the generator that it corrects.
+        rates = ((self.generator, RATE), (self.discriminator, RATE), (self.unit, 8 * RATE))
         self._optimisers = {
-            network: torch.optim.Adam(network.parameters(), RATE, betas=(0.5, 0.99), fused=True)
-            for network in networks
+            network: torch.optim.Adam(network.parameters(), rate, betas=(0.5, 0.99), fused=True)
+            for network, rate in rates
+            if network is not None
         }
 
     def train(self, real: Singles, updates: int) -> None:
@@ -55,7 +63,8 @@ class Gan:
         return self._draw(count).numpy() * self.deviation + self.mean
 
     def _draw(self, count: int) -> torch.Tensor:
-        return self.generator(torch.randn(count, NOISE))
+        noise = torch.randn(count, len(self._colouring)) @ self._colouring
+        return noise + self._bend * self.generator(noise)
 
     def _surprise(self, unit: nn.Module, samples: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
         """How many deviations each outcome lies from the R-RU's prediction, and the deviations."""

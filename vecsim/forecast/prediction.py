@@ -79,7 +79,7 @@ def _source(card: Card, file: Path, given: dict[str, Any], extras: Sequence[Path
 
 def _warnings(card: Card, series: Series) -> Iterator[str]:
     last = series.last
-    if series.name != card.series:
+    if series.name.casefold() != card.series.casefold():
         yield f"the model was trained on '{card.series}', and this is '{series.name}'"
     if last < len(series) - 1:
         yield f"there is no reading after {series.stamp(last)}, so the forecast starts there"

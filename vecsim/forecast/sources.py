@@ -27,7 +27,7 @@ def read_series(source: Source) -> Series:
         notes.append("The series is simulated, not measured.")
 
     extras = {}
-    for name in series.extras if source.columns is None else source.columns:
+    for name in series.extras if source.columns is None else map(str.casefold, source.columns):
         if name not in series.extras:
             raise SettingError(
                 ("series", "columns"), f"no other column '{name}'; {suggest(name, series.extras)}"
@@ -54,7 +54,9 @@ def _read_file(source: Source | MeterFile) -> Series:
     time, value = (None if column is None else str(column) for column in (source.time, source.value))
     meter = read_meter(source.file, time, value, source.dates)
     notes = tuple(f"{source.file.name}: {repair}" for repair in meter.repairs)
-    return Series(meter.name, meter.times[0], meter.step_s, meter.values, dict(meter.extras), notes)
+    # A model finds its columns by name, and the next export may write them in another case.
+    extras = {name.casefold(): column for name, column in meter.extras.items()}
+    return Series(meter.name, meter.times[0], meter.step_s, meter.values, extras, notes)
 
 
 def _known_at(series: Series, other: Series) -> Floats:

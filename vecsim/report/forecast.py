@@ -1,6 +1,7 @@
 """Figures of the forecasting study."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -44,7 +45,8 @@ def _against_truth(results: Results, table: pd.DataFrame, looks: Looks) -> Figur
         "Below, the reading and the interval less the forecast.",
         rows=2, height_in=3.8, sharex=True, height_ratios=(2, 1),
     )  # fmt: skip
-    look, band = looks[best], {"color": looks[best].colour, "alpha": 0.22, "linewidth": 0}
+    look = looks[best]
+    band: dict[str, Any] = {"color": look.colour, "alpha": 0.22, "linewidth": 0}
     for axes, base in ((whole, 0), (error, rows["forecast"])):
         axes.fill_between(rows.index, rows["low"] - base, rows["high"] - base, **band)
         axes.plot(rows.index, rows["forecast"] - base, color=look.colour, linewidth=1)
@@ -90,7 +92,7 @@ def _samples(results: Results, table: pd.DataFrame, looks: Looks) -> Figure:
         "Real samples (pool D1) and generated ones (D2): a state's last change against the next one.",
         columns=len(labels), width_in=min(style.WIDTH_IN, 3.5 * len(labels)), height_in=3.1,
     )  # fmt: skip
-    marks = {
+    marks: dict[str, dict[str, Any]] = {
         "real": {"color": style.INK, "marker": ".", "markeredgewidth": 0, "linestyle": ""},
         "generated": {"color": style.COLOURS[5], "marker": "x", "markeredgewidth": 0.6, "linestyle": ""},
     }
