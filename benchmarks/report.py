@@ -68,7 +68,7 @@ write_report(vecsim.open_results(sys.argv[1]))
 
 
 def simulate(case: str, folder: Path) -> list[int]:
-    return vecsim.run(ROAD, CASES[case], out=folder, figures=False, quiet=True).runs["tasks"].tolist()
+    return vecsim.run(ROAD, CASES[case], out=folder, jobs=1, figures=False, quiet=True).runs["tasks"].tolist()
 
 
 def measure(case: str, folder: Path) -> bool:
