@@ -8,7 +8,7 @@ from vecsim.model.compiled import OPTIONS
 
 kernel = njit(cache=True, **OPTIONS)
 """For a function that Python calls."""
-inner = njit(no_cpython_wrapper=True, forceinline=True, **OPTIONS)
+inner = njit(**OPTIONS | {"no_cpython_wrapper": True, "forceinline": True})
 """For a function that only compiled code calls."""
 
 Dice = NDArray[np.uint64]

@@ -1,5 +1,8 @@
 """The decision problem as a mixed-integer programme, solved by HiGHS."""
 
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -90,20 +93,34 @@ def solve_programme(batch: Batch, time_limit_s: float, gap: float) -> Proof:
         np.concatenate, zip(*(np.broadcast_arrays(*t) for t in terms), strict=True)
     )
     limits = np.concatenate([np.zeros(2 * size), latest, np.ones(batch.tasks)])
-    result = milp(
-        np.concatenate([-choices["value"] / scale, np.zeros(size)]),
-        integrality=np.arange(count + size) < count,
-        bounds=Bounds(0, np.concatenate([np.ones(count), latest])),
-        constraints=LinearConstraint(
-            coo_array((coefficients, (rows, columns)), (len(limits), count + size)), ub=limits
-        ),
-        options={"time_limit": time_limit_s, "mip_rel_gap": gap},
-    )
+    with _output_silenced():
+        result = milp(
+            np.concatenate([-choices["value"] / scale, np.zeros(size)]),
+            integrality=np.arange(count + size) < count,
+            bounds=Bounds(0, np.concatenate([np.ones(count), latest])),
+            constraints=LinearConstraint(
+                coo_array((coefficients, (rows, columns)), (len(limits), count + size)), ub=limits
+            ),
+            options={"time_limit": time_limit_s, "mip_rel_gap": gap},
+        )
     if result.status not in (HIGHS_OPTIMAL, HIGHS_TIME_LIMIT):
         raise RunError(f"HiGHS failed on a batch of {batch.tasks} tasks: {result.message}")
     chosen = np.empty(0, np.int64) if result.x is None else np.flatnonzero(result.x[:count] > 0.5)
     bound = np.inf if result.mip_dual_bound is None else -result.mip_dual_bound * scale
     return Proof(_on_time(batch, chosen), float(min(bound, batch.best.sum())))
+
+
+@contextmanager
+def _output_silenced() -> Iterator[None]:
+    """HiGHS prints debugging lines past its own log settings, and they would land among the tables."""
+    kept = os.dup(1)
+    try:
+        with open(os.devnull, "wb") as nowhere:
+            os.dup2(nowhere.fileno(), 1)
+        yield
+    finally:
+        os.dup2(kept, 1)
+        os.close(kept)
 
 
 def _on_time(batch: Batch, chosen: Ints) -> Ints:

@@ -57,10 +57,9 @@ def lessons_of(problem: Problem, weights: prior.Weights, rng: np.random.Generato
         rows = rows[np.isfinite(gains[rows])]
         tasks, task_of_row = np.unique(task[rows], return_inverse=True)
         groups, group = np.unique(task_of_row * batch.lanes + lane[rows], return_inverse=True)
-        logit, full, share = np.float32([sharpness * gains / batch.scale, fullness, visits / total[task]])[
-            :, rows
-        ]
-        rejected = np.float32(counts[len(kept) :] / total)[tasks]
+        columns = np.array([sharpness * gains / batch.scale, fullness, visits / total[task]], np.float32)
+        logit, full, share = columns[:, rows]
+        rejected = (counts[len(kept) :] / total).astype(np.float32)[tasks]
         features = np.ascontiguousarray(prior.features(batch, seen, rows))
         return Lesson(features, logit, full, share, group, groups // batch.lanes, rejected)
 

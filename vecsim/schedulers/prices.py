@@ -123,7 +123,7 @@ def _tabulate(choices: Choices, active: Ints, prices: Prices, flat: Table, head:
         if net <= 0:
             continue
         if not row_begun:
-            task, lane, source = np.int64(choice.task), np.int64(choice.lane), np.int64(choice.row)
+            task, lane, source = choice.task, choice.lane, choice.row
             head[lane] = newest = newest - 1
             for cell in range(CELLS):
                 table[newest, cell] = table[source, cell]

@@ -147,7 +147,7 @@ def _expand(
     for index in range(start, stop):
         choice = choices[index]
         if choice.lane != lane and finish_after(choice, free[choice.lane]) <= choice.due:
-            lane = np.int64(choice.lane)
+            lane = choice.lane
             used = _sprout(nodes, used, node, np.int64(REJECT), 0.0)
     nodes[lane_node].child = used
     used = _sprout(nodes, used, lane_node, np.int64(REJECT), 0.0)
@@ -156,7 +156,7 @@ def _expand(
         choice = choices[index]
         if finish_after(choice, free[choice.lane]) <= choice.due:
             if choice.lane != lane:
-                lane, lane_node, most = np.int64(choice.lane), lane_node + 1, -np.inf
+                lane, lane_node, most = choice.lane, lane_node + 1, -np.inf
                 nodes[lane_node].child = used
             server, speed = logits(prices, policy, choice, index, free[lane])
             if speed > most:
