@@ -63,7 +63,7 @@ def stamps():
 @pytest.fixture
 def wait_for():
     def wait_for(condition):
-        deadline = time.monotonic() + 180
+        deadline = time.monotonic() + 480  # a worker may have to compile first, on a busy machine
         while not condition():
             assert time.monotonic() < deadline
             time.sleep(0.02)

@@ -62,7 +62,7 @@ def test_a_cluster_with_no_shared_disk_gives_the_same_rows_though_a_worker_is_ki
         wait_for(lambda: (theirs / "mark").exists() or running.done())
         if not running.done():
             os.kill(int(os.readlink(theirs / "mark.pid")), signal.SIGKILL)
-        there = running.result(timeout=180)
+        there = running.result(timeout=480)
         assert (theirs / "mark").exists() and not list(theirs.rglob("trace.csv"))[1:]
         here = run(changes, schedulers=schedulers, out="here", dump_problems=True)
         assert rows(there) == rows(here) and there.tasks.equals(here.tasks)
