@@ -44,19 +44,19 @@ def test_a_tasks_visit_shares_sum_to_one():
         assert shares == pytest.approx(1, abs=1e-5)
 
 
-def test_training_lowers_the_loss_on_a_new_problem(tmp_path):
+def test_training_lowers_the_loss_on_new_problems(tmp_path):
     pytest.importorskip("torch")
     rng, shares = np.random.default_rng(5), []
     method = Method(
-        name="mcts", label="m", options={"training": {"problems": 8, "generations": 1, "epochs": 20}}
+        name="mcts", label="m", options={"training": {"problems": 20, "generations": 1, "epochs": 6}}
     )
     given = [random_problem(rng, tasks, 4) for tasks in (2, 20, 20)]
     facts = train(Settings(), method, tmp_path / "w.safetensors", shares.append, given)
-    assert facts["problems searched"].startswith("8, 2 of them")
+    assert facts["problems searched"].startswith("20, 2 of them")
     assert shares == sorted(shares) and shares[-1] == 1
-    trained, unpriced = prior.load(tmp_path / "w.safetensors"), lessons(2)[1]
-    untrained = {name: 0 * array for name, array in trained.items()}
-    assert network_with(trained).cross_entropy(unpriced) < network_with(untrained).cross_entropy(unpriced)
+    trained, unpriced = prior.load(tmp_path / "w.safetensors"), [lessons(seed)[1] for seed in range(8)]
+    before, after = network_with({name: 0 * array for name, array in trained.items()}), network_with(trained)
+    assert sum(map(after.cross_entropy, unpriced)) < 0.9 * sum(map(before.cross_entropy, unpriced))
 
 
 def test_only_a_tree_search_can_be_trained(tmp_path):

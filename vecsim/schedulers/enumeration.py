@@ -8,7 +8,7 @@ from vecsim.schedulers.choices import Batch, Choices, finish_after
 from vecsim.schedulers.compiled import kernel
 from vecsim.schedulers.greedy import greedy_plan
 
-MOST_TASKS = 8
+MOST_TASKS = 12
 MOST_STEPS = 20_000
 
 

@@ -77,7 +77,9 @@ class Searcher(Scheduler):
         explored = len(worths) - int(POLISH_SHARE * len(worths)) if self.options.polish else len(worths)
         plan = self.explore(batch, prices, worths[:explored], dice)
         if explored < len(worths):
-            improve(batch, prices, plan, POLISH_HEAT, worths[explored:], dice)
+            # With few tasks, every way out of a local optimum loses a good part of one.
+            heat = POLISH_HEAT[0] * min(max(80 / batch.tasks, 1), 6), POLISH_HEAT[1]
+            improve(batch, prices, plan, heat, worths[explored:], dice)
         return plan, worths
 
 
