@@ -65,7 +65,7 @@ def main() -> None:
         timeout_s, task_s = (before_s + bare_timeout_s()) / 2, (cpu_s - fixed_s) / (tasks - few)
         costs.append(task_s / timeout_s)
         print(
-            f"{tasks:,} tasks in {cpu_s:.2f} s less {fixed_s:.2f} s of start-up: {task_s * 1e6:.2f} us a task, "
+            f"{tasks:,} tasks in {cpu_s:.2f} s, {fixed_s:.2f} s of it fixed: {task_s * 1e6:.2f} us a task, "
             f"{costs[-1]:.1f} timeouts of {timeout_s * 1e6:.2f} us; {peak:.0f} MB"
         )
     if options.long:

@@ -175,7 +175,8 @@ def test_a_file_saved_on_windows(write, encoding):
     assert load(path).settings == load(write()).settings
 
 
-STEPS = "tasks normal size uniform servers threads 0 9 schedulers greedy sweep zip radio model cloud kind rsus at".split()  # noqa: SIM905
+STEPS = ["tasks", "video", "size", "uniform", "servers", "threads", "0", "9", "schedulers", "greedy"]
+STEPS += ["sweep", "zip", "radio", "model", "cloud", "kind", "rsus", "at"]
 VALUES = [
     "1",
     "null",

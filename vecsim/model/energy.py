@@ -1,6 +1,11 @@
 """Time and energy of computing."""
 
+from typing import TypeVar
+
+from vecsim.model.arrays import Floats
 from vecsim.model.compiled import formula
+
+Each = TypeVar("Each", float, Floats)
 
 
 @formula
@@ -10,5 +15,5 @@ def compute_s(cycles: float, lane_hz: float, speed: float) -> float:
 
 
 @formula
-def compute_j(cycles: float, capacitance: float, frequency_hz: float, speed: float) -> float:
+def compute_j(cycles: float, capacitance: Each, frequency_hz: Each, speed: Each) -> Each:
     return capacitance * cycles * (speed * frequency_hz) ** 2

@@ -108,3 +108,9 @@ class Problem:
         """A problem with arrays of its own. The world reuses those of the one that it poses."""
         arrays = {f.name: getattr(self, f.name).copy() for f in fields(self) if f.name != "now"}
         return Problem(**arrays, now=self.now)
+
+
+class Refilled(Problem):
+    """A problem that the world poses again and again, with new numbers in the same arrays."""
+
+    __slots__ = ()

@@ -11,7 +11,7 @@ Scale = float | Callable[[float], float]
 
 def _prefixed(unit: str, prefixes: str, scale: float = 1.0) -> dict[str, Scale]:
     factors = {"n": 1e-9, "u": 1e-6, "m": 1e-3, "k": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
-    return {unit: scale} | {prefix + unit: factors[prefix] * scale for prefix in prefixes}
+    return {unit: scale, **{prefix + unit: factors[prefix] * scale for prefix in prefixes}}
 
 
 def _from_dbm(level: float) -> float:

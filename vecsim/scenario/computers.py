@@ -45,7 +45,7 @@ class Computer(Section):
     capacitance: Cycled[Number] = (1e-28,)
     quality: Cycled[Annotated[Distribution, Drawn("number", 0, 1, positive=True)]] = (constant(1),)
     hardware: Hardware | None = None
-    """Gives the quality, in place of `quality`."""
+    """Gives the quality."""
     detector_class: Cycled[str] | None = Field(None, alias="class")
     """The class of a video task type that it runs, which gives the quality."""
     background_load: Cycled[Annotated[Distribution, Drawn("number", 0, 0.999)]] = (constant(0),)
@@ -57,6 +57,7 @@ class Computer(Section):
 
     @model_validator(mode="after")
     def _fits(self) -> Self:
+        self._at_most_one("detector_class", "hardware", "quality")
         if len(set(self.speeds)) < len(self.speeds) or len(self.speeds) > 100:
             raise SettingError("speeds", "must be at most 100 different values")
         return self

@@ -161,7 +161,7 @@ class _Reader:
             raise InputError(f"{at}: cannot read {node.value[:40]!r} as {tag}") from None
 
     def mapping(self, node: MappingNode, depth: int) -> Keys:
-        keys, inherited = Keys(), []
+        keys, inherited = Keys(), list[Node]()
         for name, value in node.value:
             at = self.at(name.start_mark.line)
             if not isinstance(name, ScalarNode):

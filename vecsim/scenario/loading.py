@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import vecsim.shipped
 from ruamel.yaml import YAML
 
+import vecsim.shipped
 from vecsim.errors import InputError, SettingError, suggest
 from vecsim.scenario import document, sweeps
 from vecsim.scenario.document import Keys

@@ -108,8 +108,7 @@ class Backhaul(Section):
 
     @model_validator(mode="after")
     def _one_graph(self) -> Self:
-        if self.file and self.graph:
-            raise SettingError("graph", "cannot go with file")
+        self._at_most_one("file", "graph")
         return self
 
 

@@ -70,6 +70,15 @@ class Section(BaseModel):
                 data[key] = _one_of(key, value, get_args(fields[key].annotation))
         return data
 
+    def _at_most_one(self, *names: str) -> None:
+        """For a validator: refuse keys that say the same thing in two ways."""
+        fields = type(self).model_fields
+        given = [fields[name].alias or name for name in names if name in self.model_fields_set]
+        if len(given) > 1:
+            raise SettingError(
+                given[0], f"cannot go with {given[1]}; remove one (null removes an inherited key)"
+            )
+
     def files(self) -> list[Path]:
         """Every input file that these settings name."""
         return sorted(set(_paths(self)))

@@ -9,7 +9,7 @@ from vecsim.errors import SettingError, suggest
 from vecsim.model.units import parse
 from vecsim.scenario.distributions import Distribution, Drawn, constant
 from vecsim.scenario.settings import Count, InputFile, Section, as_list
-from vecsim.scenario.traffic import Columns, Varying
+from vecsim.scenario.traffic import Columns, Dates, Varying
 from vecsim.scenario.units import Number, PerSecond, Positive, Seconds
 from vecsim.scenario.video import Video
 
@@ -56,6 +56,7 @@ class Service(Section):
 class Log(Section):
     file: InputFile
     columns: Columns | None = None
+    dates: Dates = "auto"
 
 
 class TaskType(Varying):
@@ -84,12 +85,8 @@ class TaskType(Varying):
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
-        for keys in (("log", "at", "rate"), ("cycles", "cycles_per_bit"), ("split", "steps")):
-            given = [key for key in keys if getattr(self, key) not in (None, ())]
-            if len(given) > 1:
-                raise SettingError(
-                    given[0], f"cannot go with {given[1]}; remove that, with '{given[1]}: null' if inherited"
-                )
+        for keys in ("log at rate", "cycles cycles_per_bit", "split steps", "video size", "video importance"):
+            self._at_most_one(*keys.split())
         if self.rate is None and not self.at and not self.log:
             raise SettingError("rate", "this key is required, unless there is 'at' or 'log'")
         if self.profile and self.rate is None:

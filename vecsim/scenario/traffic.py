@@ -17,6 +17,7 @@ Speed = Annotated[Distribution, Drawn("speed", 0.1, positive=True)]
 Fleet = Annotated[Count, Field(le=MAX_VEHICLES)]
 Places = Annotated[tuple[tuple[Coordinate, Coordinate], ...], Field(min_length=1)]
 Coordinates = Literal["auto", "metres", "degrees"]
+Dates = Literal["auto", "day-first", "month-first"]
 Columns = dict[str, str | int]
 
 
@@ -100,7 +101,7 @@ class Trace(Section):
     file: InputFile
     columns: Columns | None = None
     coordinates: Coordinates = "auto"
-    dates: Literal["auto", "day-first", "month-first"] = "auto"
+    dates: Dates = "auto"
     max_gap: Period | None = None
     """A vehicle is away between two samples further apart than this."""
 
@@ -125,13 +126,10 @@ class Rsus(Section):
 
     @model_validator(mode="after")
     def _one_way(self) -> Self:
-        given = [key for key in ("file", "at", "count", "spacing") if getattr(self, key)]
-        if not given:
+        if not (self.file or self.at or self.count or self.spacing):
             raise ValueError("give spacing, count, at or file")
-        if given[0] in ("file", "at") and len(given) > 1:
-            raise SettingError(
-                given[0], f"cannot go with {given[1]}; remove that, with '{given[1]}: null' if inherited"
-            )
+        self._at_most_one("file", "at", "spacing")
+        self._at_most_one("file", "at", "count")
         if self.placement == "density" and not self.count:
             raise SettingError("placement", "density needs a count")
         return self

@@ -9,12 +9,12 @@ import math
 import numpy as np
 
 from vecsim.model.arrays import Floats, Ints
-from vecsim.model.problem import FORBIDDEN, REJECT, SLACK_S, Place, Problem
+from vecsim.model.problem import FORBIDDEN, REJECT, SLACK_S, Place, Problem, Refilled
 from vecsim.schedulers.base import Scheduler
-from vecsim.schedulers.compiled import kernel
+from vecsim.schedulers.compiled import inner, kernel
 
 ANY = -1
-NO_WISHES, ONE_TASK = np.zeros(0, np.int64), np.zeros(1, np.int64)
+NO_WISHES = np.zeros(0, np.int64)
 VEHICLES = 1 << 30  # in a round, all vehicles' computers have one turn, after the servers'
 
 
@@ -24,6 +24,7 @@ class Rule(Scheduler):
 
     def __init__(self, rng: np.random.Generator) -> None:
         self.rng = rng
+        self._posed: Problem | None = None
 
     def warm_up(self) -> None:
         one = np.zeros((1, 1))
@@ -31,16 +32,28 @@ class Rule(Scheduler):
         type(self)(np.random.default_rng(0)).decide(problem)
 
     def wishes(self, problem: Problem) -> Ints:
-        """The computer wanted for each task."""
+        """The array that holds the computer wanted for each task."""
         return NO_WISHES
 
     def decide(self, problem: Problem) -> Ints:
-        p, plan = problem, np.empty(len(problem.deadline), np.int64)
-        _place(
-            _by_deadline(p), p.deadline, p.lane_free.copy(), p.lane, p.ready, p.duration, p.back, p.value,
-            p.server, p.place, self.wishes(p), self.place, self.rejects_late, plan,
-        )  # fmt: skip
-        return plan
+        # Gathering the arguments costs more than using them, so a refilled problem has it done once.
+        if problem is not self._posed:
+            p, (order, self._plan) = problem, np.empty((2, len(problem.deadline)), np.int64)
+            self._posed = problem if isinstance(problem, Refilled) else None
+            self._arguments = (
+                p.deadline, p.lane_free, p.lane, p.ready, p.duration, p.back, p.value, p.server, p.place,
+                self.wishes(p), self.place, self.rejects_late, order, np.empty_like(p.lane_free), self._plan,
+            )  # fmt: skip
+        _place(*self._arguments)
+        return self._plan
+
+
+class Drawing(Rule):
+    """A rule whose wishes are made anew for each problem."""
+
+    def decide(self, problem: Problem) -> Ints:
+        self._posed = None
+        return super().decide(problem)
 
 
 class EarliestFinish(Rule):
@@ -71,7 +84,7 @@ class Cloud(Rule):
     place = Place.CLOUD.value
 
 
-class Random(Rule):
+class Random(Drawing):
     """Any computer that is allowed, each as likely as another."""
 
     def wishes(self, problem: Problem) -> Ints:
@@ -80,7 +93,7 @@ class Random(Rule):
         return wishes
 
 
-class RoundRobin(Rule):
+class RoundRobin(Drawing):
     """The computers that are allowed, in turn."""
 
     def __init__(self, rng: np.random.Generator) -> None:
@@ -89,19 +102,31 @@ class RoundRobin(Rule):
 
     def wishes(self, problem: Problem) -> Ints:
         p, wishes = problem, np.empty(len(problem.deadline), np.int64)
-        self.turn = _in_turn(_by_deadline(p), p.server, p.place, p.value, self.turn, wishes)
+        self.turn = _in_turn(
+            np.argsort(p.deadline, kind="stable"), p.server, p.place, p.value, self.turn, wishes
+        )
         return wishes
 
 
-def _by_deadline(problem: Problem) -> Ints:
-    return ONE_TASK if len(problem.deadline) == 1 else np.argsort(problem.deadline, kind="stable")
+@inner
+def _sort(deadline: Floats, order: Ints) -> None:
+    for i in range(len(order)):
+        at = i
+        while at > 0 and deadline[order[at - 1]] > deadline[i]:
+            order[at] = order[at - 1]
+            at -= 1
+        order[at] = i
 
 
 @kernel
 def _place(
-    order: Ints, deadline: Floats, free: Floats, lane: Ints, ready: Floats, duration: Floats, back: Floats,
-    value: Floats, server: Ints, place: Ints, wishes: Ints, wanted_place: int, rejects_late: bool, plan: Ints,
+    deadline: Floats, lane_free: Floats, lane: Ints, ready: Floats, duration: Floats, back: Floats,
+    value: Floats, server: Ints, place: Ints, wishes: Ints, wanted_place: int, rejects_late: bool,
+    order: Ints, free: Floats, plan: Ints,
 ) -> None:  # fmt: skip
+    _sort(deadline, order)
+    for k in range(len(free)):
+        free[k] = lane_free[k]
     for i in order:
         wish = wishes[i] if len(wishes) else ANY
         chosen, best = REJECT, (3, math.inf, math.inf)

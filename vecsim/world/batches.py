@@ -4,7 +4,7 @@ import numpy as np
 
 from vecsim.errors import RunError
 from vecsim.model.arrays import Ints
-from vecsim.model.problem import Problem
+from vecsim.model.problem import Problem, Refilled
 from vecsim.world import posing
 from vecsim.world.state import State
 
@@ -27,13 +27,14 @@ class Batches(dict[int, tuple[Problem, Ints]]):
             self.clear()
         state = self.state
         tasks, options = state.batch_tasks, state.batch_options
-        problem = Problem(
+        problem = Refilled(
             **dict(zip(posing.TASK_FLOATS, state.task_floats[:, :tasks], strict=True)),
             **dict(zip(posing.TASK_INTS, state.task_ints[:, :tasks], strict=True)),
             **dict(zip(posing.OPTION_INTS, state.option_ints[:, :options], strict=True)),
             **dict(
                 zip(posing.CELLS, state.cells[:, : tasks * options].reshape(-1, tasks, options), strict=True)
             ),
+            now=state.now,
             speed=state.option_floats[posing.SPEED, :options],
             lane_free=state.option_floats[posing.LANE_FREE, : state.batch_lanes],
         )
@@ -45,7 +46,7 @@ class Batches(dict[int, tuple[Problem, Ints]]):
         tasks, options = state.batch_tasks, state.batch_options
         if tasks * options > MAX_CELLS or max(tasks, options) > MAX_SIDE:
             raise RunError(
-                f"a batch of {tasks:,} tasks by {options:,} options is past the limit of {MAX_CELLS:,} pairs: "
+                f"a batch of {tasks:,} tasks by {options:,} options is past {MAX_CELLS:,} pairs: "
                 "shorten decisions.interval, or lower decisions.reach"
             )
         self.clear()

@@ -50,7 +50,7 @@ class Bound:
         )
 
     def _fit(self, first: int, stop: int, cycles: float) -> None:
-        """Stochastic descent on the dual: each task raises the price of its server, and all prices sink."""
+        """Stochastic descent on the dual: each task raises its server's price, and all prices sink."""
         prices, fresh = self.state.prices, not self.state.prices["gain"].any()
         stride = max(1, (stop - first) // max(SAMPLE_TASKS, SAMPLE_TASKS_A_SERVER * len(prices)))
         if fresh and cycles > 0:
@@ -61,7 +61,7 @@ class Bound:
                 self._surplus(first + turn % stride, stop, stride, step)
 
     def _charge(self, start_s: float, end_s: float, prices: np.ndarray) -> float:
-        """What these prices add to the worth of the servers' seconds. Where blocks overlap, the higher stands."""
+        """What these prices add to the worth of the seconds. Where blocks overlap, the higher stands."""
         self.charged = sorted(
             (block for block in self.charged if block[0] > start_s), key=lambda block: -block[0]
         )
@@ -79,8 +79,8 @@ def find_rsus(w: State, first: int, stop: int) -> None:
     """The RSU that will decide each task of the agenda."""
     for k in range(first, stop):
         task = w.tasks[w.agenda[k]]
-        x, y = position(w, np.int64(task.trip), task.decided)
-        task.rsu = serving(w, np.int64(task.trip), x, y, task.decided)[0]
+        x, y = position(w, task.trip, task.decided)
+        task.rsu = serving(w, task.trip, x, y, task.decided)[0]
 
 
 def surplus(w: State, first: int, stop: int, stride: int, step: float) -> float:
@@ -99,7 +99,7 @@ def surplus(w: State, first: int, stop: int, stride: int, step: float) -> float:
         best, chosen, chosen_s = 0.0, -1, 0.0
         choices = len(w.prices) if w.any_server else w.reach.shape[1] if task.rsu >= 0 else 0
         for choice in range(choices):
-            server = choice if w.any_server else np.int64(w.reach[task.rsu, choice])
+            server = choice if w.any_server else w.reach[task.rsu, choice]
             price = w.prices[server].price if task.deadline < math.inf else 0.0
             net, seconds = _best_speed(w, task, w.computers[server], price, task.size / w.best_rate_bps)
             if net > best:

@@ -29,7 +29,7 @@ class Group(NamedTuple):
     key: Key
     section: Computer
     place: Place
-    count: int
+    size: int
 
 
 def groups(settings: OffloadingSettings, rsus: int, vehicles: int) -> Iterator[Group]:
@@ -44,7 +44,7 @@ def build(
     all_groups: Sequence[Group], clips: Clips, streams: Streams | None, arrivals_wait: bool = False
 ) -> tuple[np.ndarray, Floats]:
     """The computers, and the speeds that they index. Without streams, each is the best that it could be."""
-    parts, speeds = [], []
+    parts, speeds = [], list[float]()
     for group in all_groups:
         rows = _rows(group, clips, streams)
         rows["first_speed"], rows["speeds"] = len(speeds), len(group.section.speeds)
@@ -63,7 +63,7 @@ def build(
 
 
 def _rows(group: Group, clips: Clips, streams: Streams | None) -> np.ndarray:
-    section, count = group.section, group.count
+    section, count = group.section, group.size
 
     def dealt(values: Sequence[float]) -> np.ndarray:
         return np.resize(values, count)

@@ -10,6 +10,7 @@ from vecsim.errors import SettingError, suggest
 from vecsim.model.arrays import Floats
 from vecsim.scenario.offloading import OffloadingSettings
 from vecsim.scenario.tasks import Log
+from vecsim.scenario.traffic import Dates
 
 if TYPE_CHECKING:
     from vecsim.readers.task_logs import TaskLog
@@ -31,7 +32,7 @@ class Clips:
         self.classes: tuple[str, ...] = next((table.classes for table in scored.values()), ())
         self.people = np.zeros(sum(counts))
         self.found = np.zeros((sum(counts), len(self.classes)))
-        self.cycles = np.full_like(self.found, np.nan)
+        self.cycles = np.full_like(self.found, -1)
         for name, table in scored.items():
             if table.classes != self.classes:
                 raise SettingError(("tasks", name, "video", "classes"), f"must be {', '.join(self.classes)}")
@@ -39,7 +40,7 @@ class Clips:
             self.people[rows], self.found[rows] = table.people, table.found
             if not (settings.tasks[name].cycles_per_bit or settings.tasks[name].cycles):
                 self.cycles[rows] = table.cycles
-        self.quality: Floats = np.mean([table.quality for table in scored.values()] or [[]], axis=0)
+        self.quality: Floats = np.mean([table.quality for table in scored.values()] or [np.zeros(0)], axis=0)
         for name in self.tables.keys() - scored.keys():
             if not (settings.tasks[name].cycles_per_bit or settings.tasks[name].cycles):
                 raise SettingError(
@@ -64,11 +65,13 @@ class Clips:
 
 def task_log(log: Log) -> "TaskLog":
     """Read once for each version of the file."""
-    return _read(log.file, tuple((log.columns or {}).items()), log.file.stat().st_mtime_ns)
+    return _read(log.file, tuple((log.columns or {}).items()), log.dates, log.file.stat().st_mtime_ns)
 
 
 @lru_cache(maxsize=4)
-def _read(file: Path, columns: tuple[tuple[str, str | int], ...], _modified_ns: int) -> "TaskLog":
+def _read(
+    file: Path, columns: tuple[tuple[str, str | int], ...], dates: Dates, _modified_ns: int
+) -> "TaskLog":
     from vecsim.readers.task_logs import read_task_log
 
-    return read_task_log(file, dict(columns) or None)
+    return read_task_log(file, dict(columns) or None, dates)

@@ -31,7 +31,7 @@ def distance_m(x0: float, y0: float, x1: float, y1: float) -> float:
 @formula
 def position(w: State, trip: int, time: float) -> tuple[float, float]:
     """Before its first waypoint and after its last, a vehicle stands there."""
-    low, high = np.int64(w.trips[trip].first), np.int64(w.trips[trip].last)
+    low, high = w.trips[trip].first, w.trips[trip].last
     while high - low > 1:
         middle = (low + high) >> 1
         if w.waypoints[middle].time <= time:
@@ -83,7 +83,7 @@ def serving(w: State, trip: int, x: float, y: float, time: float) -> tuple[int, 
     """The RSU of a vehicle at (x, y), or -1, and until when a handover keeps it silent."""
     if not present(w, trip, time):
         return -1, 0.0
-    low = np.int64(w.trips[trip].first_handover)
+    low = w.trips[trip].first_handover
     high = low + w.trips[trip].handovers
     if high > low:
         while high - low > 1:
@@ -95,8 +95,8 @@ def serving(w: State, trip: int, x: float, y: float, time: float) -> tuple[int, 
         last = w.handovers[low]
         rsu = w.rsus[last.rsu]
         if last.rsu >= 0 and rsu.fails_at > time and distance_m(x, y, rsu.x, rsu.y) <= w.radius_m:
-            return np.int64(last.rsu), last.silent_until
-    return nearest_rsu(w, x, y, time, np.int64(-1))[0], 0.0
+            return last.rsu, last.silent_until
+    return nearest_rsu(w, x, y, time, -1)[0], 0.0
 
 
 @formula
@@ -125,9 +125,9 @@ def find_neighbours(w: State, trip: int, x: float, y: float) -> int:
             break
         if abs(other.y - y) > w.v2v_range_m + w.drift_m or other.index == trip:
             continue
-        other_x, other_y = position(w, np.int64(other.index), w.now)
+        other_x, other_y = position(w, other.index, w.now)
         apart = distance_m(x, y, other_x, other_y)
-        if apart <= w.v2v_range_m and present(w, np.int64(other.index), w.now):
+        if apart <= w.v2v_range_m and present(w, other.index, w.now):
             at = found
             found = min(found + 1, len(w.neighbours))
             while at > 0 and w.neighbours[at - 1].x > apart:
@@ -145,7 +145,7 @@ def find_neighbours(w: State, trip: int, x: float, y: float) -> int:
 def locate(w: State) -> None:
     """Fill in where the trips of `w.located` are, each at the time that its x holds."""
     for point in w.located:
-        point.x, point.y = position(w, np.int64(point.index), point.x)
+        point.x, point.y = position(w, point.index, point.x)
 
 
 def trace_handovers(w: State, until: float) -> int:
@@ -164,9 +164,11 @@ def trace_handovers(w: State, until: float) -> int:
             while time <= min(b.time, until):
                 x, y = position(w, number, time)
                 other, other_m = nearest_rsu(w, x, y, -math.inf, rsu)
-                own_m = distance_m(x, y, w.rsus[rsu].x, w.rsus[rsu].y) if rsu >= 0 else math.inf
-                margin_m = min(w.radius_m - own_m, (w.hysteresis * other_m - own_m) / (1 + w.hysteresis))
-                if (rsu < 0 or margin_m < 0) and other != rsu:
+                margin_m = -1.0
+                if rsu >= 0:
+                    own_m = distance_m(x, y, w.rsus[rsu].x, w.rsus[rsu].y)
+                    margin_m = min(w.radius_m - own_m, (w.hysteresis * other_m - own_m) / (1 + w.hysteresis))
+                if margin_m < 0 and other != rsu:
                     if count < len(w.handovers):
                         change = w.handovers[count]
                         change.time, change.rsu = time, other

@@ -10,7 +10,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from simpy import Environment, Event
+from simpy import Environment
+from simpy.events import ProcessGenerator
 
 from vecsim.errors import SettingError
 from vecsim.model.streams import Streams
@@ -32,7 +33,7 @@ class Outage(NamedTuple):
 def outages(faults: Faults, routes: Routes, duration_s: float, streams: Streams) -> list[Outage]:
     """Those that start within the run, by thing and then by time, with overlapping ones joined."""
     counts = {"server": routes.rsus, "rsu": routes.rsus, "link": len(routes.edges)}
-    spans = defaultdict(list)
+    spans: dict[tuple[str, int], list[tuple[float, float]]] = defaultdict(list)
     for what, count in counts.items():
         if failures := getattr(faults, f"{what}s"):
             if count * duration_s / (failures.up.mean + failures.down.mean) > MAX_OUTAGES:
@@ -98,7 +99,7 @@ class Breakdowns:
             outage.number : outage.number + 1
         ]
 
-    def _changes(self, changes: list[tuple[float, Outage, float]]) -> Iterator[Event]:
+    def _changes(self, changes: list[tuple[float, Outage, float]]) -> ProcessGenerator:
         state = self.state
         for time, outage, fails_at in changes:
             if time > self.env.now:
@@ -119,11 +120,6 @@ class Breakdowns:
                 state.expected[lanes] = time
                 self.journeys.take_posts(time)
                 if self.state_age_s:
-                    call_at(self.env, time + self.state_age_s, self._show, (rows, fails_at > time))
+                    call_at(self.env, time + self.state_age_s, rows["seen_up"].fill, fails_at > time)
                 else:
                     rows["seen_up"] = fails_at > time
-
-    @staticmethod
-    def _show(event: Event) -> None:
-        rows, up = event.value
-        rows["seen_up"] = up

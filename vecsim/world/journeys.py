@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Callable, Sequence
+from typing import Any
 
-from simpy import Environment, Event
+from simpy import Environment
 
 from vecsim.model.outcome import Outcome
 from vecsim.world import stages
@@ -14,7 +15,7 @@ from vecsim.world.stations import PlannedLane, RankedQueue, Served, SharedResour
 
 
 class Journeys:
-    """Takes up what `stages` posts, at its time on SimPy's clock, and hands the task back when it moves on."""
+    """Takes up what `stages` posts, at its time on SimPy's clock, and then hands the task back."""
 
     def __init__(
         self,
@@ -29,7 +30,7 @@ class Journeys:
         self.env, self.routes, self.disciplines, self.submit = env, routes, disciplines, submit
         self.state: State = slots.state
         self.task = slots.field
-        self.link = {name: self.state.links[name].data for name in LINK.names or ()}
+        self.link: dict[str, Any] = {name: self.state.links[name].data for name in LINK.names or ()}
         self.order = self.state.computers["order"].data
         self.step_ended: Served | None = None
         self.changed: Callable[[float], None] | None = None  # told whenever a lane's state may have changed
@@ -54,18 +55,13 @@ class Journeys:
     def take_posts(self, now: float) -> None:
         if count := self._posted[0]:
             self._posted[0] = 0
-            for post in self.state.posts[:count].tolist():
-                time, stage, slot = post
+            for time, stage, slot in self.state.posts[:count].tolist():
                 if time > now:
-                    call_at(self.env, time, self._wake, post)
+                    call_at(self.env, time, self._handlers[stage], slot, time)
                 else:
                     self._handlers[stage](slot, now)
         if self.changed:
             self.changed(now)
-
-    def _wake(self, event: Event) -> None:
-        time, stage, slot = event.value
-        self._handlers[stage](slot, time)
 
     def resume(self, slot: int, stage: int, time: float, now: float) -> None:
         if self._resume(slot, stage, time, now) or self.changed:
@@ -121,9 +117,7 @@ class Journeys:
             return self._lose(slot, max(time, link["fails_at"][index]), time)
         if not path:
             return self.resume(slot, then, across, time)
-        return call_at(
-            self.env, across, lambda event: self._hop(*event.value), (slot, path, bits, then, across)
-        )
+        return call_at(self.env, across, self._hop, slot, path, bits, then, across)
 
     # Computers
 
@@ -164,10 +158,9 @@ class Journeys:
         self.shared[number].add(slot, task["duration"][slot], time)
         if task["deadline"][slot] < math.inf and computers["drop_expired"].item(number):
             expires = max(time, task["deadline"][slot] - task["back"][slot])
-            call_at(self.env, expires, self._expire, (number, slot, time, expires))
+            call_at(self.env, expires, self._expire, number, slot, time, expires)
 
-    def _expire(self, event: Event) -> None:
-        number, slot, arrived, time = event.value
+    def _expire(self, number: int, slot: int, arrived: float, time: float) -> None:
         if self.task["held"][slot] and self.task["arrived"][slot] == arrived:  # else the slot has moved on
             self._cut_short(self.shared[number], time, slot)
 

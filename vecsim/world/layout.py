@@ -127,7 +127,7 @@ def _rsus(
         corners = [np.array([pick(tracks.x_m), pick(tracks.y_m)]) for pick in (np.min, np.max)]
         places = _grid(rsus, *corners)
     elif rsus.count:
-        along_m = np.arange(rsus.count) * (rsus.spacing or ROW_SPACING_M)
+        along_m = np.arange(rsus.count, dtype=float) * (rsus.spacing or ROW_SPACING_M)
         places = np.column_stack([along_m, np.full(rsus.count, rsus.offset)])
     else:
         raise SettingError(
@@ -156,6 +156,7 @@ def _grid(rsus: Rsus, low: Floats, high: Floats) -> Floats:
         rows = int(np.clip(round(math.sqrt(rsus.count * (height + 1) / (width + 1))), 1, rsus.count))
         counts = [len(row) for row in np.array_split(np.arange(rsus.count), rows)]
     else:
+        assert rsus.spacing
         columns, rows = np.maximum(1, np.ceil((high - low) / rsus.spacing - 1e-9))
         counts = [int(columns)] * (_limited(columns * rows) // int(columns))
     places = [

@@ -25,7 +25,7 @@ FARTHEST_M = 1e6  # even a radio without a limit is not meant to reach further
 
 @dataclass(frozen=True)
 class Need:
-    """What one task type asks for in a run: its expected tasks, and the mean and largest of each's figures."""
+    """What one task type asks for in a run: its expected tasks, and their mean and largest figures."""
 
     tasks: float
     mean_bit: float
@@ -148,7 +148,7 @@ class Outlook:
 
 
 def _covered_share(settings: OffloadingSettings, layout: Layout, radius_m: float) -> float:
-    """The share of the traffic that has an RSU in range. None, from files, is an error with its likely cause."""
+    """The share of the traffic in range of an RSU. Where files give none, raises with the likely cause."""
     from_files = isinstance(settings.vehicles.mobility, Trace) or settings.rsus.file or settings.rsus.at
     traffic = sample_traffic(layout.tracks, layout.duration_s, 20_000 if from_files else 200)
     if not len(traffic):
@@ -163,7 +163,7 @@ def _covered_share(settings: OffloadingSettings, layout: Layout, radius_m: float
         sites = read_sites(settings.rsus.file, settings.rsus.columns, settings.rsus.coordinates)
         swapped = to_metres(settings, layout.projection, sites.y, np.clip(sites.x, -90, 90))
         if tree.query(np.nan_to_num(swapped, posinf=1e12, neginf=-1e12))[0].min() < gaps_m.min() / 10:
-            cause = "latitude and longitude seem to be swapped in the sites or in the trace; name them with 'columns'"
+            cause = "latitude and longitude seem to be swapped in one file; name them with 'columns'"
         elif gaps_m.min() > 50_000:
             cause = "the sites and the trace seem to be of different places"
     elif tree.query(layout.rsus[:, ::-1])[0].min() < gaps_m.min() / 10:
@@ -173,6 +173,6 @@ def _covered_share(settings: OffloadingSettings, layout: Layout, radius_m: float
     low, high = traffic.min(axis=0), traffic.max(axis=0)
     raise SettingError(
         "rsus",
-        f"no vehicle ever enters coverage: the nearest comes within {gaps_m.min():,.0f} m of an RSU, and the traffic "
-        f"spans x {low[0]:.0f} to {high[0]:.0f} m, y {low[1]:.0f} to {high[1]:.0f} m; {cause}",
+        f"no vehicle ever enters coverage: the nearest comes within {gaps_m.min():,.0f} m of an RSU, and the "
+        f"traffic spans x {low[0]:.0f} to {high[0]:.0f} m, y {low[1]:.0f} to {high[1]:.0f} m; {cause}",
     )

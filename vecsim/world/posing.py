@@ -35,7 +35,7 @@ def enlist(w: State, first: int, stop: int, now: float) -> int:
 @formula
 def _enlist(w: State, slot: int) -> None:
     task = w.tasks[slot]
-    trip = np.int64(task.trip)
+    trip = task.trip
     task.x, task.y = position(w, trip, w.now)
     rsu, task.silent_until = serving(w, trip, task.x, task.y, w.now)
     task.rsu = rsu
@@ -93,7 +93,7 @@ def _own_computer(w: State, trip: int) -> int:
 
 @formula
 def _neighbours(w: State, task: Row) -> int:
-    trip = np.int64(task.trip)
+    trip = task.trip
     offers = w.v2v_range_m > 0 and task.job < 0 and present(w, trip, w.now)
     return find_neighbours(w, trip, task.x, task.y) if offers else 0
 
@@ -108,13 +108,13 @@ def _list_computers(w: State) -> int:
         if rsu >= 0 and rsu != previous:
             previous = rsu
             for k in range(w.reach.shape[1]):
-                count = _list(w, count, np.int64(w.reach[rsu, k]), -1)
+                count = _list(w, count, w.reach[rsu, k], -1)
     if w.first_vehicle >= 0:
         for i in range(w.batch_tasks):
-            count = _list(w, count, _own_computer(w, np.int64(w.tasks[w.batch[i]].trip)), -1)
+            count = _list(w, count, _own_computer(w, w.tasks[w.batch[i]].trip), -1)
         for i in range(w.batch_tasks):
             for k in range(_neighbours(w, w.tasks[w.batch[i]])):
-                trip = np.int64(w.neighbours[k].index)
+                trip = w.neighbours[k].index
                 count = _list(w, count, _own_computer(w, trip), trip)
     return count
 
@@ -143,12 +143,14 @@ def _list_options(w: State, listed: int) -> None:
         last, last_free = -1, -math.inf
         for rank in range(wanted):
             lane = first + rank
-            if wanted < computer.lanes:  # the next in the order of (free, index)
+            if (
+                wanted < computer.lanes
+            ):  # the next in the order of (free, index), without a branch to mispredict
                 free = math.inf
                 for other in range(first, first + computer.lanes):
-                    later = seen[other] > last_free or (seen[other] == last_free and other > last)
-                    if later and seen[other] < free:
-                        lane, free = other, seen[other]
+                    when = seen[np.uint64(other)]
+                    better = (when < free) & ((when > last_free) | ((when == last_free) & (other > last)))
+                    lane, free = (other if better else lane), (when if better else free)
                 last, last_free = lane, free
             w.lanes[lanes] = lane
             w.option_floats[LANE_FREE, lanes] = max(0.0, seen[lane] - w.now)
@@ -171,7 +173,7 @@ def _fill(w: State) -> None:
         task = w.tasks[w.batch[i]]
         w.task_floats[DEADLINE, i] = task.due - w.now
         w.task_floats[SIZE, i], w.task_floats[IMPORTANCE, i] = task.size, task.importance
-        w.task_ints[OWN, i], w.task_ints[NEAREST, i] = _own_computer(w, np.int64(task.trip)), -1
+        w.task_ints[OWN, i], w.task_ints[NEAREST, i] = _own_computer(w, task.trip), -1
         w.channels[task.channel].planned = max(w.decision_s, w.channels[task.channel].free - w.now)
         at = i
         while at > 0 and w.task_floats[DEADLINE, w.order[at - 1]] > w.task_floats[DEADLINE, i]:
@@ -199,10 +201,10 @@ def _offer_vehicles(w: State, i: int) -> None:
     task = w.tasks[slot]
     if w.first_vehicle < 0:
         return
-    ready = w.decision_s + inputs_s(w, slot, np.int64(task.rsu), task.rate)
+    ready = w.decision_s + inputs_s(w, slot, task.rsu, task.rate)
     _offer(w, i, w.task_ints[OWN, i], ready, 0.0, 0.0, 0.0)
     for k in range(_neighbours(w, task)):
-        trip = np.int64(w.neighbours[k].index)
+        trip = w.neighbours[k].index
         rate, loss = link(w, task.x, task.y, ~trip, w.neighbours[k].x)
         airtime_s, loss = _with_retransmissions(w, task.size / rate, loss)
         _offer(w, i, _own_computer(w, trip), w.decision_s + airtime_s, task.result / rate, airtime_s, loss)
@@ -212,7 +214,7 @@ def _offer_vehicles(w: State, i: int) -> None:
 def _offer_servers(w: State, i: int) -> None:
     slot = w.batch[i]
     task = w.tasks[slot]
-    rsu = np.int64(task.rsu)
+    rsu = task.rsu
     if rsu < 0:
         return
     channel = w.channels[task.channel]
@@ -220,9 +222,9 @@ def _offer_servers(w: State, i: int) -> None:
     uploaded = max(channel.planned, task.silent_until - w.now) + airtime_s / channel.share
     feasible = False
     for k in range(w.reach.shape[1]):
-        number = np.int64(w.reach[rsu, k])
+        number = w.reach[rsu, k]
         computer = w.computers[number]
-        node = np.int64(computer.node)
+        node = computer.node
         ready = service_ready(w, task, number, w.now + w.decision_s) - w.now
         if task.uploads:
             ready = max(ready, uploaded + transfer(w, rsu, node, task.size)[0])
@@ -311,7 +313,7 @@ def _place(w: State, i: int, option: int, begin: float) -> bool:
     if computer.place == Place.LOCAL and number != w.task_ints[OWN, i]:
         task.place = Place.NEIGHBOUR.value
         for k in range(_neighbours(w, task)):
-            trip = np.int64(w.neighbours[k].index)
+            trip = w.neighbours[k].index
             if _own_computer(w, trip) == number:
                 task.peer = trip
                 task.rate, task.loss = link(w, task.x, task.y, ~trip, w.neighbours[k].x)

@@ -23,7 +23,9 @@ def task_columns(tasks: np.ndarray, state: State) -> Columns:
     rows = slice(None) if counted.all() else np.flatnonzero(counted)
 
     def field(name: str) -> np.ndarray:
-        return np.ascontiguousarray(tasks[name][rows])
+        return np.ascontiguousarray(
+            tasks[name][rows], np.float64 if tasks.dtype[name].kind == "f" else np.int32
+        )
 
     ended = field("ended")
     stamps = [np.minimum(tasks[stamp][rows], ended) for stamp in STAMPS]
@@ -32,7 +34,7 @@ def task_columns(tasks: np.ndarray, state: State) -> Columns:
     return {
         "task": tasks["number"][rows].astype(np.int64),
         "type": field("kind"),
-        "vehicle": state.trips["vehicle"][field("trip")],
+        "vehicle": state.trips["vehicle"][field("trip")].astype(np.int32),
         "created_s": stamps[0],
         "x_m": tasks["x"][rows].astype(np.float32),
         "y_m": tasks["y"][rows].astype(np.float32),
@@ -44,7 +46,7 @@ def task_columns(tasks: np.ndarray, state: State) -> Columns:
         "rsu": field("rsu"),
         "server": server,
         "place": field("place"),
-        "lane": np.where(server >= 0, lane - state.computers["first_lane"][server], -1),
+        "lane": np.where(server >= 0, lane - state.computers["first_lane"][server], -1).astype(np.int32),
         "speed": field("speed"),
         "quality": field("quality"),
         **{f"{stage}_s": end - start for stage, start, end in zip(STAGES, stamps, stamps[1:], strict=False)},
@@ -65,16 +67,21 @@ def task_table(columns: Columns, types: Sequence[str]) -> pa.Table:
         )
         for column, names in (("type", types), ("place", PLACES), ("outcome", OUTCOMES))
     }
-    return pa.table(columns | named)
+    arrays = {name: named[name] if name in named else pa.array(column) for name, column in columns.items()}
+    # Columns that cannot hold a null are quicker to write.
+    schema = pa.schema(pa.field(name, array.type, name == "place") for name, array in arrays.items())
+    return pa.table(arrays, schema)
 
 
 class TaskFile:
-    def __init__(self, path: Path, types: Sequence[str]) -> None:
+    def __init__(self, path: Path | None, types: Sequence[str]) -> None:
         self.path, self.types = path, types
         self.writer: pq.ParquetWriter | None = None
         self.waiting: list[pa.Table] = []
 
     def add(self, columns: Columns) -> None:
+        if self.path is None:
+            return
         self.waiting.append(task_table(columns, self.types))
         if sum(map(len, self.waiting)) >= ROW_GROUP:
             self._write()

@@ -1,10 +1,11 @@
 """What schedulers and controllers are told of the world, where that is not simply its present state."""
 
 import numpy as np
-from simpy import Environment, Event
+from simpy import Environment
 
 from vecsim.errors import RunError
 from vecsim.model.control import Allocation, Demand
+from vecsim.schedulers.custom import as_allocation
 from vecsim.world import coverage
 from vecsim.world.journeys import Journeys
 from vecsim.world.layout import Layout
@@ -34,10 +35,7 @@ class StaleView:
         changed = np.flatnonzero(self.state.expected != self.sent)
         if len(changed):
             self.sent[changed] = news = self.state.expected[changed]
-            call_at(self.env, now + self.age_s, self._show, (changed, news))
-
-    def _show(self, event: Event) -> None:
-        self.state.seen.put(*event.value)
+            call_at(self.env, now + self.age_s, self.state.seen.put, changed, news)
 
 
 class Neighbourhood:
@@ -79,17 +77,10 @@ class Slices:
     def allocate(self, allocation: Allocation, now: float) -> None:
         channels = self.channels
         try:
-            shares, priorities = (
-                np.broadcast_to(np.asarray(given, float), channels.shape)
-                for given in (allocation.shares, allocation.cache_priorities)
-            )
-        except (AttributeError, TypeError, ValueError):
-            raise RunError(f"a controller must return an Allocation of shape {channels.shape}") from None
-        if not (np.isfinite(shares + priorities).all() and shares.min() >= 0 and priorities.min() > 0):
-            raise RunError(
-                "a controller's shares must be at least 0, its priorities above 0, and both finite"
-            )
-        shares = shares + 1e-300
+            checked = as_allocation(allocation, channels.shape)
+        except ValueError as error:
+            raise RunError(f"the controller {error}") from None
+        shares, priorities = checked.shares + 1e-300, checked.cache_priorities
         shares = (1 - LEAST_SHARE) * shares / shares.sum(axis=1, keepdims=True) + LEAST_SHARE / shares.shape[
             1
         ]

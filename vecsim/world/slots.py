@@ -1,5 +1,7 @@
 """Slots for live tasks. A slot is used again once its task is recorded, so memory follows live tasks only."""
 
+from typing import Any
+
 import numpy as np
 
 from vecsim.model.arrays import Ints
@@ -11,8 +13,8 @@ _BYTES = np.dtype((np.void, TASK.itemsize))  # NumPy moves these whole, and reco
 class Slots:
     def __init__(self, state: State, inputs: int) -> None:
         self.state = state
-        self.field: dict[str, memoryview] = {}
-        """Each field of the tasks by slot, for Python code, where a NumPy record would be slow."""
+        self.field: dict[str, Any] = {}
+        """Each field of the tasks as a memoryview by slot, since a NumPy record is slow in Python."""
         self._free: Ints = np.empty(0, np.int64)
         state.inputs = np.zeros((0, inputs), INPUT)
 

@@ -7,8 +7,6 @@ and `Journeys` takes it up at its time on SimPy's clock.
 
 import math
 
-import numpy as np
-
 from vecsim.model.compiled import formula
 from vecsim.model.energy import compute_j
 from vecsim.model.outcome import Outcome
@@ -83,7 +81,7 @@ def _upload(w: State, slot: int, time: float) -> Next:
     if task.inputs > 0:
         local = task.place == Place.LOCAL
         node, downlink_bps = (task.rsu, task.rate) if local else (computer.node, math.inf)
-        task.inputs_ready = max(task.inputs_ready, time + inputs_s(w, slot, np.int64(node), downlink_bps))
+        task.inputs_ready = max(task.inputs_ready, time + inputs_s(w, slot, node, downlink_bps))
     if task.place == Place.LOCAL or not task.uploads:
         task.uploaded = time
         return ARRIVE, time
@@ -92,18 +90,18 @@ def _upload(w: State, slot: int, time: float) -> Next:
     if in_cell and w.shares_band and not w.band_waits:
         start = max(time, channel.free)
     if in_cell and start > w.now:  # it has moved on since the decision
-        x, y = position(w, np.int64(task.trip), start)
+        x, y = position(w, task.trip, start)
         rsu = w.rsus[task.rsu]
         if rsu.fails_at <= start:
             return _fail(task, Outcome.LOST_FAULT, max(time, rsu.fails_at))
-        if not present(w, np.int64(task.trip), start) or distance_m(x, y, rsu.x, rsu.y) > w.radius_m:
+        if not present(w, task.trip, start) or distance_m(x, y, rsu.x, rsu.y) > w.radius_m:
             return _fail(task, Outcome.OUT_OF_COVERAGE, start)
         if start > time:
-            task.rate, task.loss = rsu_link(w, x, y, np.int64(task.rsu))
+            task.rate, task.loss = rsu_link(w, x, y, task.rsu)
     tries, task.lost = 0, True
     while task.lost and tries <= w.retransmissions:
         draw = LOSS_DRAW + tries + 128 * task.attempt
-        task.lost = task.loss > 0 and chance(w, draw, np.int64(task.number), np.int64(task.step)) < task.loss
+        task.lost = task.loss > 0 and chance(w, draw, int(task.number), task.step) < task.loss
         tries += 1
     task.airtime = tries * task.size / task.rate
     task.energy_vehicle += w.radio.power_w * task.airtime
@@ -123,12 +121,12 @@ def _forward(w: State, task: Row, time: float) -> Next:
     task.uploaded = time
     if task.lost:
         return _fail(task, Outcome.LOST_RADIO, time)
-    node = np.int64(w.computers[task.computer].node)
+    node = w.computers[task.computer].node
     if task.place == Place.NEIGHBOUR or node == task.rsu:
         return ARRIVE, time
     if w.links_queue:
         return ON_LINKS, time
-    seconds, fails_at = transfer(w, np.int64(task.rsu), node, task.size)
+    seconds, fails_at = transfer(w, task.rsu, node, task.size)
     if fails_at < time + seconds:
         return _fail(task, Outcome.LOST_FAULT, max(time, fails_at))
     return ARRIVE, time + seconds
@@ -223,10 +221,10 @@ def _occupy(w: State, task: Row, start: float, stop: float, joules: float) -> No
 def _return(w: State, task: Row, time: float) -> Next:
     if task.place == Place.LOCAL or task.result < 0:  # a step whose output stays where it is
         return _deliver(task, time)
-    trip = np.int64(task.trip)
+    trip = task.trip
     x, y = position(w, trip, time)
     if task.place == Place.NEIGHBOUR:
-        other = np.int64(task.peer)
+        other = task.peer
         other_x, other_y = position(w, other, time)
         apart = distance_m(x, y, other_x, other_y)
         if apart > w.v2v_range_m or not (present(w, trip, time) and present(w, other, time)):
@@ -238,7 +236,7 @@ def _return(w: State, task: Row, time: float) -> Next:
     task.peer = rsu
     if task.result > 0:
         task.rate = rsu_link(w, x, y, rsu)[0]
-    node = np.int64(w.computers[task.computer].node)
+    node = w.computers[task.computer].node
     if w.links_queue and node != rsu:
         return ON_LINKS_BACK, time
     seconds, fails_at = transfer(w, node, rsu, task.result)

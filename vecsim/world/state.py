@@ -12,9 +12,9 @@ Row = Any
 """One record of an array below. In compiled code its fields are attributes."""
 
 
-def _record(floats: str, ints: str) -> np.dtype:
-    fields = [(name, np.float64) for name in floats.split()] + [(name, np.int32) for name in ints.split()]
-    return np.dtype(fields, align=True)
+def _record(floats: str, ints: str = "", bytes: str = "") -> np.dtype:
+    kinds = ((floats, np.float64), (ints, np.int64), (bytes, np.int8))
+    return np.dtype([(name, kind) for names, kind in kinds for name in names.split()], align=True)
 
 
 STAMPS = ("created", "decided", "uploaded", "arrived", "started", "finished", "ended")
@@ -29,14 +29,14 @@ TASK = _record(
     + " x y rate loss silent_until"  # its vehicle's place and link when it is decided
     + " airtime speed quality duration back server_fails inputs_ready"
     + " energy_vehicle energy_infrastructure utility",
-    ints="kind trip clip service"
+    ints="trip clip service rsu channel computer lane room"
     + " job step"  # for a step, the slot of its task and its own number; otherwise -1
+    + " peer"  # the trip of the neighbour that runs it, or the RSU that returns its result
+    + " next",  # the slot of the next task that waits at its RSU
+    bytes="kind place lost attempt outcome status"
     + " inputs"  # how many of a step's inputs lie on servers
     + " uploads"  # whether it has anything to send from the vehicle
-    + " rsu channel computer place lane room"
-    + " peer"  # the trip of the neighbour that runs it, or the RSU that returns its result
-    + " held"  # whether it counts in its computer's backlog
-    + " lost attempt outcome status next",
+    + " held",  # whether it counts in its computer's backlog
 )
 FREE, LIVE, WHOLE, CLOSED = range(4)
 """A slot's status. WHOLE is a live task that is placed step by step; a CLOSED one waits to be recorded."""
@@ -50,18 +50,18 @@ COMPUTER = _record(
 BOOKED, PLANNED, FIFO, RANKED, SHARED = range(5)
 """How a computer orders its work. BOOKED is PLANNED where a task's arrival is known when it is placed."""
 
-WAYPOINT = _record("time x y", "")
+WAYPOINT = _record("time x y")
 TRIP = _record("start end", "first last vehicle first_handover handovers")
 POINT = _record("x y", "index")
 RSU = _record("x y fails_at", "first_waiting last_waiting")
 HANDOVER = _record("time silent_until", "rsu")
 LINK = _record("delay per_bit free fails_at", "source target")
-CHANNEL = _record("free planned share tasks offered_s utility requests misses cache_priority", "")
+CHANNEL = _record("free planned share tasks offered_s utility requests misses cache_priority")
 SERVICE = _record("bits fetch_s", "kind")
-HOLDING = _record("ready last_use uses", "")
+HOLDING = _record("ready last_use uses")
 INPUT = _record("bits", "node")
-PERIOD = _record("busy_s waiting_s energy_j tasks", "")
-PRICE = _record("price gain supply_s", "")  # of a second, how fast that moves, and its seconds a task
+PERIOD = _record("busy_s waiting_s energy_j tasks")
+PRICE = _record("price gain supply_s")  # of a second, how fast that moves, and its seconds a task
 POST = _record("time", "stage slot")
 
 Floats = Annotated[np.ndarray, Of(np.float64)]
@@ -78,7 +78,7 @@ class State(Struct):
     tasks: Annotated[np.ndarray, Of(TASK)]
     inputs: Annotated[np.ndarray, Of(INPUT, 2)]  # [slot, input of a step]
     agenda: Ints  # the slots of the latest block, in order of creation
-    clip_cycles: Annotated[np.ndarray, Of(np.float64, 2)]  # [clip, detector]; NaN where the task's own count
+    clip_cycles: Annotated[np.ndarray, Of(np.float64, 2)]  # [clip, detector]; -1 for the task's own
 
     # Vehicles and coverage
     waypoints: Annotated[np.ndarray, Of(WAYPOINT)]
@@ -107,7 +107,7 @@ class State(Struct):
     # Backhaul. RSU i is node i
     links: Annotated[np.ndarray, Of(LINK)]
     last_link: Annotated[np.ndarray, Of(np.int32, 2)]  # [from, to] on the shortest path, or -1
-    reach: Annotated[np.ndarray, Of(np.int32, 2)]  # [RSU, choice] edge servers, nearest first, then clouds
+    reach: Annotated[np.ndarray, Of(np.int64, 2)]  # [RSU, choice] edge servers, nearest first, then clouds
     links_queue: bool
     returns_wait: bool  # whether the way back can change between placing a task and finishing it
     retries: int

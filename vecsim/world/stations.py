@@ -5,16 +5,22 @@ import itertools
 import math
 from collections import deque
 from collections.abc import Callable
+from typing import Any
 
-from simpy import Environment, Event
+from simpy import Environment
 
 Served = Callable[[int, float], None]
 """Called with a task's slot and the time."""
 
 
-def call_at(env: Environment, time: float, callback: Callable[[Event], None], value: object = None) -> None:
+def call_at(env: Environment, time: float, function: Callable[..., None], *arguments: object) -> None:
     delay = time - env.now
-    env.timeout(delay if delay > 0 else 0, value).callbacks.append(callback)
+    env.timeout(delay if delay > 0 else 0, (function, arguments)).callbacks.append(_call)
+
+
+def _call(event: Any) -> None:
+    function, arguments = event.value
+    function(*arguments)
 
 
 class PlannedLane:
@@ -68,10 +74,9 @@ class RankedQueue:
         while self.idle and self.waiting:
             until = self.run(heapq.heappop(self.waiting)[2], self.idle[-1], time)
             if until > time:
-                call_at(self.env, until, self._freed, (self.idle.pop(), until, self.idle))
+                call_at(self.env, until, self._freed, self.idle.pop(), until, self.idle)
 
-    def _freed(self, event: Event) -> None:
-        lane, time, idle = event.value
+    def _freed(self, lane: int, time: float, idle: list[int]) -> None:
         if idle is self.idle:  # not from before a reset
             idle.append(lane)
             self._start(time)
@@ -135,8 +140,7 @@ class SharedResource:
             self.alarm = end if end > time else time
             call_at(self.env, end, self._ring, self.alarm)
 
-    def _ring(self, event: Event) -> None:
-        time = event.value
+    def _ring(self, time: float) -> None:
         if time != self.alarm:
             return
         self.alarm = math.inf

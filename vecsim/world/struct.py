@@ -6,7 +6,7 @@ own StructRef counts a reference at every use of a field. This costs 0.1 a call,
 
 from collections.abc import Callable
 from functools import cache, partial
-from typing import Annotated, Any, NamedTuple, get_args, get_origin, get_type_hints
+from typing import Annotated, Any, NamedTuple, cast, get_args, get_origin, get_type_hints
 
 import numba
 import numpy as np
@@ -14,6 +14,8 @@ from numba import types
 from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import NativeValue, models, register_model, unbox
+
+from vecsim.model.compiled import OPTIONS
 
 WORD_BYTES = 8
 
@@ -29,7 +31,7 @@ class Struct:
     """Fields are the annotations: arrays, int, float, bool, and named tuples of floats. All start empty."""
 
     def __init__(self, **values: Any) -> None:
-        layout = _layout(type(self))
+        layout = _layout(cast(type, type(self)))
         words = np.zeros(sum(field.words for field in layout.values()), np.int64)
         vars(self).update(_words=words, _fields=layout)
         for name, field in layout.items():
@@ -42,7 +44,7 @@ class Struct:
         hint, kind, start, count = self._fields[name]
         words = self._words[start : start + count]
         if isinstance(hint, Of):
-            array = vars(self)[name] = np.require(value, hint.dtype, "CAW")
+            array = vars(self)[name] = np.require(value, hint.dtype, ["C", "A", "W"])
             # Numba's array: no owner, no parent, then its size, item size, data, shape and strides.
             words[:] = 0, 0, array.size, array.itemsize, array.ctypes.data, *array.shape, *array.strides
         elif hint in (int, bool):
@@ -80,6 +82,7 @@ class _Field(NamedTuple):
 @cache
 def _layout(struct: type) -> dict[str, _Field]:
     fields, start = {}, 0
+    kind: types.Type
     for name, hint in get_type_hints(struct, include_extras=True).items():
         if get_origin(hint) is Annotated:
             hint = get_args(hint)[1]
@@ -101,7 +104,7 @@ _NUMBERS = {int: types.int64, bool: types.int64, float: types.float64}
 @cache
 def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     struct, *numbers = (hint for name, hint in get_type_hints(function).items() if name != "return")
-    dispatcher = numba.njit(function, cache=True, _nrt=False, error_model="numpy", no_cfunc_wrapper=True)
+    dispatcher = numba.njit(function, cache=True, **OPTIONS)
     entry = dispatcher.compile((_Pointer(struct), *(_NUMBERS[hint] for hint in numbers)))
     _DISPATCHERS.append(dispatcher)
     return entry
@@ -128,7 +131,7 @@ def _unbox(pointer: _Pointer, address: Any, context: Any) -> NativeValue:
 class _Attributes(AttributeTemplate):
     key = _Pointer
 
-    def generic_resolve(self, pointer: _Pointer, name: str) -> types.Type:
+    def generic_resolve(self, pointer: _Pointer, name: str) -> types.Type:  # type: ignore[override]
         return _layout(pointer.struct)[name].kind
 
 

@@ -2,18 +2,21 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing
+from contextlib import closing
 from time import perf_counter
+from typing import Any, cast, get_args
 
 import numpy as np
 
 from vecsim.errors import RunError
 from vecsim.model.problem import Problem
 from vecsim.model.streams import Streams
+from vecsim.scenario.network import AnyRadio
 from vecsim.scenario.offloading import OffloadingSettings
 from vecsim.scenario.settings import Method
-from vecsim.scenario.traffic import Trace
+from vecsim.scenario.traffic import Mobility, Trace
 from vecsim.schedulers import registry
+from vecsim.schedulers.base import Scheduler
 from vecsim.study import Job, Metric, Run
 from vecsim.world import mobility
 from vecsim.world.outlook import Outlook
@@ -38,23 +41,25 @@ _WARM: set[object] = set()
 
 
 def catalogue() -> dict[str, dict[str, str]]:
-    def models(section: object) -> dict[str, str]:
-        options = section.annotation.__args__  # type: ignore[attr-defined]
-        return {option.model_fields["model"].annotation.__args__[0]: option.__doc__ for option in options}
+    def models(union: object) -> dict[str, str]:
+        sections = get_args(get_args(union)[0])
+        return {get_args(each.model_fields["model"].annotation)[0]: each.__doc__ for each in sections}
 
-    fields = OffloadingSettings.model_fields
     return {
         "Schedulers": registry.catalogue(),
-        "Mobility models": models(fields["vehicles"].annotation.model_fields["mobility"]),  # type: ignore[union-attr]
-        "Radio models": models(fields["radio"]),
+        "Mobility models": models(Mobility),
+        "Radio models": models(AnyRadio),
     }
 
 
 def prepare(points: Sequence[OffloadingSettings]) -> list[OffloadingSettings]:
     """Check every point, and give all the one pair of references that makes their utilities comparable."""
-    methods = {repr(method): method for settings in points for method in settings.methods}
-    for method in methods.values():
-        registry.build(method, np.random.default_rng(0))
+    built: dict[str, Scheduler] = {}
+    for settings in points:
+        for method in settings.methods:
+            if repr(method) not in built:
+                built[repr(method)] = registry.build(method, np.random.default_rng(0))
+            registry.check_fit(built[repr(method)], method, settings)
     return with_references(points)
 
 
@@ -81,34 +86,31 @@ def warm_up(job: Job) -> None:
     """Read the trace, and compile or load the scheduler and every kernel that the job's world has."""
     if isinstance(job.settings.vehicles.mobility, Trace):
         mobility.trace(job.settings.vehicles.mobility)
-    if (job.method.name, job.method.file) not in _WARM:
+    compile_kernels(job.settings)
+    if (key := (job.method.name, job.method.file)) not in _WARM:
         registry.build(job.method, job.streams("scheduler")).warm_up()
-        compile_kernels(job.settings)
-        _WARM.add((job.method.name, job.method.file))
+        import pandas  # noqa: F401  (Arrow imports it when it first meets an array)
+
+        _WARM.add(key)
 
 
 def run(job: Job) -> Run:
     settings, streams = job.settings, job.streams
     scheduler = registry.build(job.method, streams("scheduler"))
-    with ExitStack() as stack:
-        file = (
-            stack.enter_context(closing(TaskFile(job.records, list(settings.tasks)))) if job.records else None
-        )
+    with closing(TaskFile(job.records, list(settings.tasks))) as file:
 
         def record(tasks: np.ndarray) -> None:
             columns = task_columns(tasks, world.state)
             tally.add(columns)
-            if file:
-                file.add(columns)
+            file.add(columns)
 
         world = World(settings, streams, record, bounded=True)
         tally = Tally(world, detailed=job.replication == 0)
         decision_ms, largest = _play(world, scheduler, job)
     row, tables = tally.row() | {"decision_ms": decision_ms}, tally.tables()
     if largest is not None:
-        tables["convergence"] = dict(
-            zip(("evaluations", "worth"), scheduler.convergence(largest), strict=True)
-        )  # type: ignore[attr-defined]
+        evaluations, worth = cast(Any, scheduler).convergence(largest)
+        tables["convergence"] = {"evaluations": evaluations, "worth": worth}
     warnings = [note for table in world.clips.tables.values() for note in table.notes]
     if isinstance(settings.vehicles.mobility, Trace):
         warnings += mobility.trace(settings.vehicles.mobility).repairs
@@ -122,14 +124,14 @@ def run(job: Job) -> Run:
     return Run(row, tables, tuple(warnings))
 
 
-def _play(world: World, scheduler: object, job: Job) -> tuple[float, Problem | None]:
-    """Run the world to its end. Returns the mean time of a decision and, for a searcher, the largest problem."""
-    next_decision, commit, decide = world.next_decision, world.commit, scheduler.decide  # type: ignore[attr-defined]
+def _play(world: World, scheduler: Scheduler, job: Job) -> tuple[float, Problem | None]:
+    """Run the world. Returns the mean time of a decision and, for a searcher, the largest problem."""
+    next_decision, commit, decide = world.next_decision, world.commit, scheduler.decide
     control = getattr(scheduler, "control", None)
     keeps = job.replication == 0 and hasattr(scheduler, "convergence")
     decisions, seconds, largest = 0, 0.0, None
     while (problem := next_decision()) is not None:
-        if type(problem) is not Problem:
+        if not isinstance(problem, Problem):
             if control:
                 world.allocate(control(problem))
             continue

@@ -2,8 +2,6 @@
 
 import math
 
-import numpy as np
-
 from vecsim.model.compiled import formula
 from vecsim.world.state import Row, State
 
@@ -22,7 +20,7 @@ def transfer(w: State, source: int, target: int, bits: float) -> tuple[float, fl
         hop = w.links[index]
         seconds += hop.delay + bits * hop.per_bit + max(0.0, hop.free - w.now)
         fails_at = min(fails_at, hop.fails_at)
-        target = np.int64(hop.source)
+        target = hop.source
     return seconds, fails_at
 
 
@@ -32,9 +30,7 @@ def inputs_s(w: State, slot: int, node: int, downlink_bps: float) -> float:
     seconds = 0.0
     for k in range(w.tasks[slot].inputs):
         data = w.inputs[slot, k]
-        seconds = max(
-            seconds, transfer(w, np.int64(data.node), node, data.bits)[0] + data.bits / downlink_bps
-        )
+        seconds = max(seconds, transfer(w, data.node, node, data.bits)[0] + data.bits / downlink_bps)
     return seconds
 
 

@@ -7,6 +7,7 @@ import numpy as np
 import simpy
 from numpy.typing import ArrayLike
 from simpy.core import EmptySchedule
+from simpy.events import ProcessGenerator
 
 from vecsim.errors import RunError
 from vecsim.model.control import Allocation, Demand
@@ -62,11 +63,8 @@ class World:
         self.now = 0.0
         self._due = 0  # batches
         self._resubmitted: dict[float, list[int]] = {}
-        self._batches, self._enlist, self._commit = (
-            Batches(state),
-            state.bind(posing.enlist),
-            state.bind(posing.commit),
-        )
+        self._batches = Batches(state)
+        self._enlist, self._commit = state.bind(posing.enlist), state.bind(posing.commit)
         self._graphs = Graphs(self.slots, graphs, self._submit) if graphs else None
         self._neighbourhood = Neighbourhood(state, self.layout) if settings.vehicles.v2v else None
         self._journeys = self._start_journeys()
@@ -111,7 +109,7 @@ class World:
         if not _has_events(settings):
             return None
         groups = computers.groups(settings, self.routes.rsus, self.layout.vehicles)
-        disciplines = [group.section.discipline for group in groups for _ in range(group.count)]
+        disciplines = [group.section.discipline for group in groups for _ in range(group.size)]
         equal = settings.radio.sharing == "equal"
         journeys = Journeys(self.env, self.slots, self.routes, disciplines, equal, self._submit)
         if self._graphs:
@@ -122,26 +120,20 @@ class World:
             faults.Breakdowns(self.env, journeys, self.outages, age_s)
         return journeys
 
-    def _arrivals(self, blocks: Iterator[np.ndarray]) -> Iterator[simpy.Event]:
+    def _arrivals(self, blocks: Iterator[np.ndarray]) -> ProcessGenerator:
         """Wakes when tasks are due to be decided, and hands them to their RSUs."""
         env, interval_s, clock = self.env, self.settings.decisions.interval, 0.0
-        timeout, enlist = (
-            env.timeout,
-            self._open_round if self._journeys or self._neighbourhood else self._enlist,
-        )
+        enlist = self._open_round if self._journeys or self._neighbourhood else self._enlist
+        timeout = env.timeout
         for tasks in blocks:
             self.record(self.slots.empty())
             times = tasks["decided"] = workload.decision_times(tasks["created"], interval_s)
             self.state.agenda = self.slots.fill(tasks)
             if self.bound:
                 self.bound.add(tasks)
-            stops = (
-                np.flatnonzero(np.diff(times, append=np.inf)) + 1
-                if interval_s
-                else np.arange(1, len(times) + 1)
-            )
+            lasts = np.flatnonzero(np.diff(times, append=np.inf)) if interval_s else np.arange(len(times))
             first = 0
-            for time, stop in zip(times[stops - 1].tolist(), stops.tolist(), strict=True):
+            for time, stop in zip(times[lasts].tolist(), (lasts + 1).tolist(), strict=True):
                 yield timeout(time - clock)
                 self.now = clock = time
                 self._due = enlist(first, stop, time)
@@ -164,23 +156,23 @@ class World:
         return due
 
     def _enlist_slots(self, slots: list[int], now: float) -> None:
-        agenda, self.state.agenda = self.state.agenda, slots
+        agenda, self.state.agenda = self.state.agenda, np.array(slots)
         self._enlist(0, len(slots), now)
         self.state.agenda = agenda
 
     def _submit(self, slot: int, now: float) -> None:
         """Have a step, or a task that is tried again, decided at the next chance."""
-        time = float(workload.decision_times(np.float64(now), self.settings.decisions.interval))
+        time = workload.decision_times(np.array(now), self.settings.decisions.interval).item()
         if time not in self._resubmitted:
             call_at(self.env, time, self._resubmit, time)
         self._resubmitted.setdefault(time, []).append(slot)
 
-    def _resubmit(self, event: simpy.Event) -> None:
-        self.now = event.value
+    def _resubmit(self, time: float) -> None:
+        self.now = time
         self._enlist_slots(self._resubmitted.pop(self.now), self.now)
         self._due = self._open_round(0, 0, self.now)
 
-    def _control(self) -> Iterator[simpy.Event]:
+    def _control(self) -> ProcessGenerator:
         """Asks for an allocation at the end of each period, for as long as tasks are made."""
         period_s = self._slices.period_s
         for period in range(1, math.ceil(self.state.duration_s / period_s - 1e-9) + 1):

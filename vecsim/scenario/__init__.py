@@ -1,0 +1,1 @@
+"""YAML as validated, frozen settings in SI units."""
