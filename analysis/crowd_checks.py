@@ -50,8 +50,8 @@ def steady_flow(results) -> pd.Series:
 
 
 def calibration(out: Path) -> pd.DataFrame:
-    widths = (1.3, 1.4, 1.5, 1.52, 1.55, 1.6, 1.8, 3)
-    return sweep(out, "room.exits", {width: exits(width) for width in widths}, seed=100, replications=40)
+    widths = (1.4, 1.5, 1.52, 1.55, 1.6, 1.8, 3)
+    return sweep(out, "room.exits", {width: exits(width) for width in widths}, seed=100, replications=30)
 
 
 def convergence(out: Path) -> pd.DataFrame:

@@ -73,6 +73,11 @@ def test_parked_walks_to_its_spot_at_the_robots_speed_and_stays():
     assert path[-1] == pytest.approx([8.4, 4.15])
 
 
+def test_parked_works_its_way_through_the_jam_to_a_spot_by_the_wall():
+    done = runs({"name": "parked", "spot": ["10.5 m", "4.15 m"]}, 3)
+    assert np.median([run.row["evacuated"] for run in done]) > 380
+
+
 @pytest.mark.parametrize(
     "controller",
     [

@@ -99,6 +99,9 @@ def test_results_say_when_a_detector_is_the_reference_and_run_again_as_saved(run
         ({"servers.class": "strng"}, "did you mean 'strong'"),
         ({"servers.class": None}, "servers.class: is required"),
         ({"servers.class": None, "tasks.clips.video.classes": None}, "cycles_per_bit: is required"),
+        ({"tasks.clips.size": "3 Mbit"}, "size"),
+        ({"tasks.clips.importance": 0.5}, "importance"),
+        ({"servers.quality": 0.5}, "quality"),
     ],
 )
 def test_a_mistake_is_named_before_anything_runs(run, overrides, message):

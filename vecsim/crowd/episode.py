@@ -21,6 +21,7 @@ class Episode:
         self.scene = scene
         self.time_s, self.decisions, self.evacuated = 0.0, 0, 0
         self.force_n = 0.0  # the most that anyone was squeezed in the last period, on average over it
+        self.held_up = False  # whether people halted the robot for nearly all of the last period
         settings, robot = scene.settings, scene.settings.robot
         self._robot = np.zeros(1, forces.ROBOT)
         self.robot = self._robot[0]
@@ -109,7 +110,9 @@ class Episode:
         self.decisions += 1
         end_s = min(self.decisions * scene.settings.robot.period, scene.settings.duration)
         self.people["load"] = 0
+        halted_s = self.robot["halted_s"]
         self._advance(end_s - self.time_s)
+        self.held_up = bool(self.robot["halted_s"] - halted_s > 0.8 * (end_s - self.time_s))
         self.force_n = self.people["load"].max(initial=0) / (end_s - self.time_s)
         self.time_s = end_s
         before, self.evacuated = self.evacuated, int(np.count_nonzero(self.left_by >= 0))

@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from vecsim.crowd.episode import Episode
-from vecsim.crowd.grid import STAY, Grid, Node
+from vecsim.crowd.grid import DOWN, LEFT, RIGHT, STAY, UP, Grid, Node
 from vecsim.crowd.scene import Scene
 from vecsim.learning import weights
 from vecsim.model.arrays import Floats, Ints
@@ -21,10 +21,20 @@ ROUNDS = ((16, 2), (6, 4), (2, 8))
 
 
 def walk_to(grid: Grid, spot: Node) -> Callable[[Episode], int]:
-    """Take a shortest way to the spot, and stay. With no way there, stay put."""
+    """Take a shortest way to the spot, and stay. With no way there, stay put.
+
+    Held up, it steps aside, to either side in turn, so that someone caught against a wall gets away.
+    """
     moves = grid.moves_to(spot)
     best = np.where(np.isfinite(moves.min(axis=2)), moves.argmin(axis=2), STAY)
-    return lambda episode: int(best[episode.node])
+
+    def decide(episode: Episode) -> int:
+        move = int(best[episode.node])
+        if episode.held_up and move != STAY:
+            return ((LEFT, RIGHT) if move in (UP, DOWN) else (UP, DOWN))[episode.decisions % 2]
+        return move
+
+    return decide
 
 
 @dataclass(frozen=True)

@@ -137,8 +137,8 @@ def _importance(video: Video, cuts: list[Clips], people: Floats) -> Floats:
 def _notes(video: Video, has_truth: bool, found: Floats) -> tuple[str, ...]:
     notes = [
         f"The class '{name}' finds nobody in the video."
-        for name, anybody in zip(video.classes, found.any(axis=0), strict=True)
-        if not anybody
+        for name, by_clip in zip(video.classes, found.T, strict=True)
+        if not by_clip.any()
     ]
     if has_truth and not video.annotations:
         notes.append(

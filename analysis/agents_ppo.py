@@ -1,0 +1,44 @@
+"""Stable-Baselines3's PPO, with its default settings, beside `random`, `greedy` and its own untrained self.
+
+python analysis/agents_ppo.py [SCENARIO] [--steps N]
+"""
+
+import argparse
+import copy
+
+import gymnasium
+import torch
+from stable_baselines3 import PPO
+
+import vecsim
+import vecsim.envs
+from vecsim.schedulers.policy import Policy
+
+UNSEEN = {"seed": 2027, "replications": 5}
+
+
+def as_scheduler(model: PPO, env: gymnasium.Env, label: str) -> dict[str, object]:
+    network = copy.deepcopy(model.policy)
+    policy = Policy(lambda seen, mask: network.predict(seen, deterministic=True)[0], env.unwrapped.shape)
+    return {"name": policy, "label": label}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("scenario", nargs="?", default="overload")
+    parser.add_argument("--steps", type=int, default=50_000)
+    arguments = parser.parse_args()
+    torch.set_num_threads(1)
+    env = gymnasium.make("vecsim/Offloading-v0", scenario=arguments.scenario)
+    model = PPO("MlpPolicy", env, seed=0)
+    untrained = as_scheduler(model, env, "untrained")
+    model.learn(arguments.steps)
+    schedulers = ["random", "greedy", untrained, as_scheduler(model, env, "ppo")]
+    results = vecsim.run(arguments.scenario, UNSEEN, schedulers=schedulers, jobs=1)
+    print(
+        results.summary[["scheduler", "utility", "utility_ci95", "on_time"]].round(3).to_string(index=False)
+    )
+
+
+if __name__ == "__main__":
+    main()
