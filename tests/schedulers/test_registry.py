@@ -1,3 +1,4 @@
+import importlib
 import os
 import random
 import textwrap
@@ -18,7 +19,7 @@ def build(name, file=None, **options):
 
 
 def written(folder, body, name="mine.py"):
-    folder.mkdir(exist_ok=True)
+    (folder / name).parent.mkdir(exist_ok=True)
     (folder / name).write_text(textwrap.dedent(body))
     return folder / name
 
@@ -103,13 +104,37 @@ def test_a_file_that_cannot_be_used_is_bad_input(tmp_path, body, message):
         build("Mine", written(tmp_path, body))
 
 
-def test_each_file_runs_with_the_present_text_of_the_modules_beside_it(tmp_path):
-    body = "from beside import K\nclass Mine:\n    k = K\n    def decide(self, p): pass"
+@pytest.mark.parametrize(
+    ("helper", "at_load", "in_decide"),
+    [
+        ("beside.py", "from beside import K", "pass"),
+        ("beside.py", "", "from beside import K"),
+        ("beside.py", "import importlib", "K = importlib.import_module('beside').K"),
+        ("bare/deep.py", "from bare import deep", "K = deep.K"),
+    ],
+)
+def test_each_file_runs_with_the_present_text_of_its_helpers(tmp_path, helper, at_load, in_decide):
+    def answer(folder):
+        return build("Mine", tmp_path / folder / "mine.py").inner.decide(None)
+
     for folder, k in ("a", 1), ("b", 2):
-        written(tmp_path / folder, f"K = {k}", "beside.py")
-        assert build("Mine", written(tmp_path / folder, body)).inner.k == k
-    os.utime(written(tmp_path / "a", "K = 3", "beside.py"), (0, 0))
-    assert [build("Mine", tmp_path / folder / "mine.py").inner.k for folder in "ab"] == [3, 2]
+        written(
+            tmp_path / folder, f"{at_load}\nclass Mine:\n def decide(self, p):\n  {in_decide}\n  return K"
+        )
+        os.utime(written(tmp_path / folder, f"K = {k}", helper), (5.1, 5.1))
+        assert answer(folder) == k
+    assert [answer("a"), answer("b")] == [1, 2]
+    os.utime(written(tmp_path / "a", "K = 3", helper), (5.2, 5.2))  # the same second and size
+    assert [answer("a"), answer("b")] == [3, 2]
+
+
+def test_a_helper_that_the_caller_imported_before_an_edit_is_read_again(tmp_path, monkeypatch):
+    written(tmp_path, "K = 1", "early.py")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert importlib.import_module("early").K == 1
+    written(tmp_path, "K = 2", "early.py")
+    body = "from early import K\nclass Mine:\n def decide(self, p): return K"
+    assert build("Mine", written(tmp_path, body)).inner.decide(None) == 2
 
 
 def test_an_entry_point_is_found_by_name(tmp_path, monkeypatch):

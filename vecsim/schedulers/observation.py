@@ -56,7 +56,7 @@ class Shape(NamedTuple):
         return len(TASK) + self.computers * (len(COMPUTER) + self.speeds * len(SPEED))
 
     def split(self, observations: Any) -> tuple[Any, Any, Any]:
-        """Arrays or tensors as views [..., TASK], [..., computers, COMPUTER], [..., computers, speeds, SPEED]."""
+        """Views [..., TASK], [..., computers, COMPUTER] and [..., computers, speeds, SPEED]."""
         lead, middle = observations.shape[:-1], len(TASK) + self.computers * len(COMPUTER)
         return (
             observations[..., : len(TASK)],
@@ -142,8 +142,8 @@ def _faded(computer: Any, now: float, span_s: float) -> float:
 
 @kernel
 def _survey(
-    deadline: Floats, size: Floats, ready: Floats, duration: Floats, back: Floats, value: Floats, server: Ints,
-    server_lanes: Ints, now: float, usuals: Records, known: Records, listed: Ints,
+    deadline: Floats, size: Floats, ready: Floats, duration: Floats, back: Floats, value: Floats,
+    server: Ints, server_lanes: Ints, now: float, usuals: Records, known: Records, listed: Ints,
 ) -> int:  # fmt: skip
     """Add a batch to the running means. Gives minus the length that `known` needs, if it is too short."""
     for number in server:
@@ -189,10 +189,10 @@ def _survey(
 
 @kernel
 def _observe(
-    i: int, left: int, deadline: Floats, size: Floats, importance: Floats, own: Ints, free: Floats, lane: Ints,
-    ready: Floats, duration: Floats, back: Floats, value: Floats, server: Ints, place: Ints, now: float,
-    usuals: Records, known: Records, computers: int, speeds: int, allow_late: bool, out: Observation, mask: Mask,
-    effects: Records,
+    i: int, left: int, deadline: Floats, size: Floats, importance: Floats, own: Ints, free: Floats,
+    lane: Ints, ready: Floats, duration: Floats, back: Floats, value: Floats, server: Ints, place: Ints,
+    now: float, usuals: Records, known: Records, computers: int, speeds: int, allow_late: bool,
+    out: Observation, mask: Mask, effects: Records,
 ) -> None:  # fmt: skip
     usual = usuals[0]
     usual.stamp += 1
