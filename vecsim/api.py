@@ -154,9 +154,11 @@ def catalogue() -> dict[str, dict[str, str]]:
 
 def schema(kind: str = "offloading") -> dict[str, Any]:
     """The JSON Schema of a kind of scenario, for editors."""
+    from vecsim.scenario.schema import json_schema
+
     if kind not in loading.KINDS:
         raise InputError(f"unknown kind '{kind}'; {suggest(kind, loading.KINDS)}")
-    return loading.json_schema(kind)
+    return json_schema(kind)
 
 
 def inspect(

@@ -16,6 +16,7 @@ from typer import Argument, Option
 
 import vecsim
 from vecsim.errors import InputError, RunError
+from vecsim.experiment.collector import spare_imports
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -223,6 +224,7 @@ def schema(kind: Annotated[str, Argument(help="offloading, forecast or crowd.")]
 
 def main() -> None:
     """Exit status 2 is for bad input, 1 for a failed run. VECSIM_TRACEBACK=1 shows where it happened."""
+    spare_imports()
     warnings.formatwarning = lambda message, *place, **more: f"warning: {message}\n"
     try:
         app(prog_name="vecsim")

@@ -10,7 +10,8 @@ from scipy import stats
 
 from vecsim.errors import InputError
 from vecsim.scenario.distributions import Drawn
-from vecsim.scenario.loading import KINDS, json_schema, load, shipped
+from vecsim.scenario.loading import KINDS, load, shipped
+from vecsim.scenario.schema import json_schema
 from vecsim.world import study
 
 BASE = """\

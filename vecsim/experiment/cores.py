@@ -10,6 +10,7 @@ from concurrent.futures import BrokenExecutor
 from contextlib import contextmanager, suppress
 
 from vecsim.errors import RunError
+from vecsim.experiment.collector import spare_imports
 from vecsim.experiment.inputs import Inputs
 from vecsim.experiment.worker import Order, Outcome, Outcomes, perform, warm_up
 
@@ -145,6 +146,7 @@ def _follow(parent: int, inputs: list[str]) -> None:
             time.sleep(0.5)
         os._exit(1)
 
+    spare_imports()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     if os.getppid() == parent:  # not so behind the launcher of a Windows virtual environment
         threading.Thread(target=watch, daemon=True).start()

@@ -1,6 +1,5 @@
 """The files that an experiment reads: all of them, and whether they are still the same."""
 
-import ast
 import hashlib
 from collections.abc import Iterable
 from pathlib import Path
@@ -46,33 +45,14 @@ def _parts(path: Path) -> list[Path]:
         files = (file for file in path.rglob("*") if file.is_file())
         return sorted(f for f in files if not any(p.startswith(".") for p in f.relative_to(path).parts))
     if path.suffix.casefold() == ".py":
-        return _with_imports(path)
+        from vecsim.schedulers.user_files import with_helpers
+
+        return with_helpers(path)
     if path.suffix.casefold() == ".sumocfg":
         from vecsim.readers.traces import referenced_files
 
         return [path, *referenced_files(path)]
     return [path]
-
-
-def _with_imports(script: Path) -> list[Path]:
-    """A scheduler file, and the modules and packages beside it that it imports."""
-    found = [script]
-    for file in found:
-        for name in _imported_names(file):
-            module, package = script.parent / f"{name}.py", script.parent / name
-            beside = sorted(package.rglob("*.py")) if name != "vecsim" else []
-            found += [path for path in (module, *beside) if path.is_file() and path not in found]
-    return found
-
-
-def _imported_names(file: Path) -> list[str]:
-    try:
-        nodes = list(ast.walk(ast.parse(file.read_bytes())))
-    except (SyntaxError, ValueError):
-        return []  # reported, with its line, by whatever imports the file
-    names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
-    names += [node.module for node in nodes if isinstance(node, ast.ImportFrom) and node.module]
-    return [name.partition(".")[0] for name in names]
 
 
 def _stamp(file: Path) -> tuple[int, int] | None:

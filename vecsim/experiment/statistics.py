@@ -6,7 +6,6 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import stdtr, stdtrit
 
 from vecsim.model.arrays import Floats
 from vecsim.study import Metric
@@ -24,7 +23,16 @@ def half_width(sd: ArrayLike, count: ArrayLike) -> Floats:
     """Of the 95% interval of a mean. NaN for a single value, which says nothing of the spread."""
     count = np.asarray(count, dtype=float)
     with np.errstate(all="ignore"):
-        return stdtrit(count - 1, 1 - ALPHA / 2) * np.asarray(sd, dtype=float) / np.sqrt(count)
+        return _student("stdtrit", count - 1, 1 - ALPHA / 2) * np.asarray(sd, dtype=float) / np.sqrt(count)
+
+
+def _student(function: str, freedom: Floats, value: ArrayLike) -> Floats:
+    """SciPy's `stdtr` or its inverse `stdtrit`. One replication needs neither, nor their slow import."""
+    if not (freedom > 0).any():
+        return np.full(freedom.shape, np.nan)
+    from scipy import special
+
+    return getattr(special, function)(freedom, value)
 
 
 def summarise(values: pd.DataFrame) -> pd.DataFrame:
@@ -106,9 +114,9 @@ def _tested(estimate: _Estimate, metrics: Sequence[Metric]) -> dict[str, np.ndar
     testable = (count > 1) & np.isfinite(variance)
     comparisons = np.maximum(testable.sum(axis=0), 1)
     with np.errstate(all="ignore"):
-        half = stdtrit(freedom, 1 - ALPHA / 2 / comparisons) * np.sqrt(variance)
+        half = _student("stdtrit", freedom, 1 - ALPHA / 2 / comparisons) * np.sqrt(variance)
         t = np.where(gap == 0, 0.0, np.abs(gap) / np.sqrt(variance))
-        p_value = np.where(testable, np.minimum(2 * stdtr(freedom, -t) * comparisons, 1), np.nan)
+        p_value = np.where(testable, np.minimum(2 * _student("stdtr", freedom, -t) * comparisons, 1), np.nan)
         relative = np.where(base != 0, gap / np.abs(base), np.nan)
     above, below = np.array([_VERDICTS[metric.better] for metric in metrics]).T
     return {

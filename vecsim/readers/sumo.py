@@ -1,6 +1,7 @@
 """Running a SUMO configuration once, and keeping its trace."""
 
 import hashlib
+import html
 import importlib.metadata
 import os
 import re
@@ -9,7 +10,6 @@ import subprocess
 import tempfile
 from pathlib import Path
 from xml.parsers import expat
-from xml.sax.saxutils import quoteattr
 
 from vecsim.errors import InputError, require
 from vecsim.readers.files import MB, Location, beginning, parse_xml, xml_elements
@@ -99,7 +99,7 @@ def _copy_without_outputs(file: Path, copies: dict[Path, str], scratch: Path) ->
                 value = ",".join(copies[path.resolve()] for path in _paths(file, value))
             elif _is_output(tag, attribute, attributes):
                 value = "NUL"  # SUMO's name, on any system, for no file
-            copy.write(f" {attribute}={quoteattr(value)}")
+            copy.write(f' {attribute}="{html.escape(value)}"')
         copy.write(">\n")
 
     with (scratch / copies[file.resolve()]).open("w", encoding="utf-8") as copy:
@@ -146,7 +146,7 @@ def _run(home: Path, config: Location, scratch: Path) -> Path:
     options |= {"fcd-output": "fcd.xml.gz", "fcd-output.attributes": "x,y", "no-warnings": "true"}
     # Validation may fetch schemas from the web.
     options |= dict.fromkeys(("xml-validation", "xml-validation.net", "xml-validation.routes"), "never")
-    text = "".join(f"<{name} value={quoteattr(value)}/>\n" for name, value in options.items())
+    text = "".join(f'<{name} value="{html.escape(value)}"/>\n' for name, value in options.items())
     (scratch / "run.sumocfg").write_text(f"<configuration>\n{text}</configuration>\n", encoding="utf-8")
     command = [str(home / "bin" / "sumo"), "-c", "run.sumocfg"]
     environment = os.environ | {"SUMO_HOME": str(home)}

@@ -118,6 +118,7 @@ def theme() -> Iterator[None]:
         "xtick.labelsize": 8, "ytick.labelsize": 8, "legend.fontsize": 8, "legend.title_fontsize": 8,
         "figure.labelsize": 8.5, "text.parse_math": False, "text.usetex": False, "text.color": INK,
         "axes.labelcolor": INK, "axes.edgecolor": MUTED, "axes.linewidth": 0.7, "axes.titlelocation": "left",
+        "axes.titley": 1.0,  # or each drawing measures every tick to place the title
         "axes.spines.top": False, "axes.spines.right": False, "axes.grid": True, "axes.axisbelow": True,
         "axes.formatter.use_mathtext": False, "axes.formatter.useoffset": False,
         "grid.color": "#eceef1", "grid.linewidth": 0.6, "xtick.color": MUTED, "ytick.color": MUTED,

@@ -103,26 +103,6 @@ def settings_class(kind: str) -> type[Settings]:
     return getattr(importlib.import_module(f"vecsim.scenario.{kind}"), f"{kind.title()}Settings")
 
 
-def json_schema(kind: str = KINDS[0]) -> dict[str, Any]:
-    """For editors. No key is required, since `extends` may supply it, and any may be null."""
-    schema = settings_class(kind).model_json_schema()
-    for section in (schema, *schema.get("$defs", {}).values()):
-        section.pop("required", None)
-        for name, field in section.get("properties", {}).items():
-            field.pop("default", None)  # in SI, which is not how a file spells it
-            field.pop("discriminator", None)
-            if "oneOf" in field:
-                field["anyOf"] = field.pop("oneOf")
-            about = {"description": field.pop("description")} if "description" in field else {}
-            section["properties"][name] = {**about, "anyOf": [field, {"type": "null"}]}
-    schema["properties"] |= {
-        "kind": {"const": kind},
-        "extends": {"type": "string"},
-        "sweep": {"type": "object"},
-    }
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
-
-
 def _find(name: str, folder: Path) -> Path:
     path = folder / Path(name).expanduser()
     if path.is_file():

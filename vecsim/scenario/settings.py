@@ -54,7 +54,7 @@ Count = Annotated[int, BeforeValidator(_not_a_flag), Field(ge=1)]
 class Section(BaseModel):
     """A frozen part of a scenario. A validator raises `SettingError` with a key relative to the section."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
     @model_validator(mode="before")
     @classmethod
