@@ -5,55 +5,89 @@ takes the soonest result among the others, those of the rule's kind of place fir
 """
 
 import math
+from collections.abc import Callable
+from typing import Annotated
 
 import numpy as np
 
-from vecsim.model.arrays import Floats, Ints
+from vecsim.model.arrays import Ints
+from vecsim.model.compiled import formula
 from vecsim.model.problem import FORBIDDEN, REJECT, SLACK_S, Place, Problem, Refilled
+from vecsim.model.struct import FloatField, GridField, IntField, Of, Struct, compiled
 from vecsim.schedulers.base import Scheduler
-from vecsim.schedulers.compiled import inner, kernel
+from vecsim.schedulers.compiled import below, new_dice
 
 ANY = -1
-NO_WISHES = np.zeros(0, np.int64)
+NO_WISH, OWN, NEAREST, AT_RANDOM, IN_TURN = range(5)
 VEHICLES = 1 << 30  # in a round, all vehicles' computers have one turn, after the servers'
+MAX_KEPT = 4096
+
+
+class _Batch(Struct):
+    """A problem's arrays, a rule's settings and state, and room to work in."""
+
+    deadline: FloatField
+    lane_free: FloatField
+    lane: IntField
+    ready: GridField
+    duration: GridField
+    back: GridField
+    value: GridField
+    server: IntField
+    place: IntField
+    own: IntField
+    nearest: IntField
+    wish: int
+    wanted_place: int
+    rejects_late: bool
+    dice: Annotated[np.ndarray, Of(np.uint64)]
+    turn: IntField
+    free: FloatField
+    allowed: IntField
+    order: IntField
+    plan: IntField
+
+
+_READ = [name for name in _Batch.__annotations__ if name in Problem.__annotations__]
 
 
 class Rule(Scheduler):
+    wish = NO_WISH
     place = ANY
     rejects_late = False
 
     def __init__(self, rng: np.random.Generator) -> None:
-        self.rng = rng
-        self._posed: Problem | None = None
+        self.rng, self._dice, self._turn = rng, new_dice(rng), np.full(1, -1)
+        self._kept: dict[int, tuple[Callable[[], None], Ints, Problem]] = {}
 
     def warm_up(self) -> None:
-        one = np.zeros((1, 1))
-        problem = Problem.bare(one[0], one[0], np.zeros(1, np.int64), one, one, one, one)
-        type(self)(np.random.default_rng(0)).decide(problem)
-
-    def wishes(self, problem: Problem) -> Ints:
-        """The array that holds the computer wanted for each task."""
-        return NO_WISHES
+        compiled(_place)
 
     def decide(self, problem: Problem) -> Ints:
-        # Gathering the arguments costs more than using them, so a refilled problem has it done once.
-        if problem is not self._posed:
-            p, (order, self._plan) = problem, np.empty((2, len(problem.deadline)), np.int64)
-            self._posed = problem if isinstance(problem, Refilled) else None
-            self._arguments = (
-                p.deadline, p.lane_free, p.lane, p.ready, p.duration, p.back, p.value, p.server, p.place,
-                self.wishes(p), self.place, self.rejects_late, order, np.empty_like(p.lane_free), self._plan,
-            )  # fmt: skip
-        _place(*self._arguments)
-        return self._plan
+        place, plan, _ = self._kept.get(id(problem)) or self._bind(problem)
+        place()
+        return plan
 
-
-class Drawing(Rule):
-    """A rule whose wishes are made anew for each problem."""
-
-    def decide(self, problem: Problem) -> Ints:
-        self._posed = None
-        return super().decide(problem)
+    def _bind(self, problem: Problem) -> tuple[Callable[[], None], Ints, Problem]:
+        order, plan = np.empty((2, len(problem.deadline)), np.int64)
+        batch = _Batch(
+            **{name: getattr(problem, name) for name in _READ},
+            wish=self.wish,
+            wanted_place=self.place,
+            rejects_late=self.rejects_late,
+            dice=self._dice,
+            turn=self._turn,
+            free=np.empty_like(problem.lane_free),
+            allowed=np.empty_like(problem.server),
+            order=order,
+            plan=plan,
+        )
+        bound = batch.bind(_place), plan, problem
+        if isinstance(problem, Refilled):  # gathering the arrays costs far more than using them
+            if len(self._kept) == MAX_KEPT:
+                self._kept.clear()
+            self._kept[id(problem)] = bound
+        return bound
 
 
 class EarliestFinish(Rule):
@@ -65,17 +99,13 @@ class EarliestFinish(Rule):
 class Local(Rule):
     """The vehicle's own computer."""
 
-    def wishes(self, problem: Problem) -> Ints:
-        return problem.own
+    wish = OWN
 
 
 class Nearest(Rule):
     """The edge server of the vehicle's RSU."""
 
-    place = Place.EDGE.value
-
-    def wishes(self, problem: Problem) -> Ints:
-        return problem.nearest
+    wish, place = NEAREST, Place.EDGE.value
 
 
 class Cloud(Rule):
@@ -84,86 +114,78 @@ class Cloud(Rule):
     place = Place.CLOUD.value
 
 
-class Random(Drawing):
+class Random(Rule):
     """Any computer that is allowed, each as likely as another."""
 
-    def wishes(self, problem: Problem) -> Ints:
-        wishes = np.empty(len(problem.deadline), np.int64)
-        _at_random(problem.server, problem.value, self.rng.random(len(wishes)), problem.server.copy(), wishes)
-        return wishes
+    wish = AT_RANDOM
 
 
-class RoundRobin(Drawing):
+class RoundRobin(Rule):
     """The computers that are allowed, in turn."""
 
-    def __init__(self, rng: np.random.Generator) -> None:
-        super().__init__(rng)
-        self.turn = -1
-
-    def wishes(self, problem: Problem) -> Ints:
-        p, wishes = problem, np.empty(len(problem.deadline), np.int64)
-        self.turn = _in_turn(
-            np.argsort(p.deadline, kind="stable"), p.server, p.place, p.value, self.turn, wishes
-        )
-        return wishes
+    wish = IN_TURN
 
 
-@inner
-def _sort(deadline: Floats, order: Ints) -> None:
-    for i in range(len(order)):
-        at = i
-        while at > 0 and deadline[order[at - 1]] > deadline[i]:
-            order[at] = order[at - 1]
-            at -= 1
-        order[at] = i
-
-
-@kernel
-def _place(
-    deadline: Floats, lane_free: Floats, lane: Ints, ready: Floats, duration: Floats, back: Floats,
-    value: Floats, server: Ints, place: Ints, wishes: Ints, wanted_place: int, rejects_late: bool,
-    order: Ints, free: Floats, plan: Ints,
-) -> None:  # fmt: skip
-    _sort(deadline, order)
-    for k in range(len(free)):
-        free[k] = lane_free[k]
-    for i in order:
-        wish = wishes[i] if len(wishes) else ANY
+def _place(b: _Batch) -> None:
+    _sort(b)
+    for lane in range(len(b.free)):
+        b.free[lane] = b.lane_free[lane]
+    for i in b.order:
+        wish = _wish(b, i)
         chosen, best = REJECT, (3, math.inf, math.inf)
-        for option in range(len(lane)):
-            if value[i, option] > FORBIDDEN:
-                rank = 0 if server[option] == wish else 1 if place[option] == wanted_place else 2
-                result = max(free[lane[option]], ready[i, option]) + duration[i, option] + back[i, option]
-                if (rank, result, free[lane[option]]) < best:
-                    chosen, best = option, (rank, result, free[lane[option]])
-        plan[i] = REJECT if rejects_late and best[1] > deadline[i] + SLACK_S else chosen
-        if plan[i] != REJECT:
-            free[lane[chosen]] = max(free[lane[chosen]], ready[i, chosen]) + duration[i, chosen]
+        for option in range(len(b.lane)):
+            if b.value[i, option] > FORBIDDEN:
+                rank = 0 if b.server[option] == wish else 1 if b.place[option] == b.wanted_place else 2
+                free = b.free[b.lane[option]]
+                result = max(free, b.ready[i, option]) + b.duration[i, option] + b.back[i, option]
+                if (rank, result, free) < best:
+                    chosen, best = option, (rank, result, free)
+        b.plan[i] = REJECT if b.rejects_late and best[1] > b.deadline[i] + SLACK_S else chosen
+        if b.plan[i] != REJECT:
+            b.free[b.lane[chosen]] = max(best[2], b.ready[i, chosen]) + b.duration[i, chosen]
 
 
-@kernel
-def _at_random(server: Ints, value: Floats, draws: Floats, allowed: Ints, wishes: Ints) -> None:
-    for i in range(len(wishes)):
-        count = 0
-        for option in range(len(server)):
+@formula
+def _sort(b: _Batch) -> None:
+    for i in range(len(b.order)):
+        at = i
+        while at > 0 and b.deadline[b.order[at - 1]] > b.deadline[i]:
+            b.order[at] = b.order[at - 1]
+            at -= 1
+        b.order[at] = i
+
+
+@formula
+def _wish(b: _Batch, i: int) -> int:
+    if b.wish == AT_RANDOM:
+        return _at_random(b, i)
+    if b.wish == IN_TURN:
+        return _in_turn(b, i)
+    return b.own[i] if b.wish == OWN else b.nearest[i] if b.wish == NEAREST else ANY
+
+
+@formula
+def _at_random(b: _Batch, i: int) -> int:
+    count = 0
+    for option in range(len(b.server)):
+        if b.value[i, option] > FORBIDDEN:
             seen = count - 1
-            while seen >= 0 and allowed[seen] != server[option]:
+            while seen >= 0 and b.allowed[seen] != b.server[option]:
                 seen -= 1
-            if seen < 0 and value[i, option] > FORBIDDEN:
-                allowed[count] = server[option]
+            if seen < 0:
+                b.allowed[count] = b.server[option]
                 count += 1
-        wishes[i] = allowed[int(draws[i] * count)] if count else ANY
+    return b.allowed[below(b.dice, count)] if count else ANY
 
 
-@kernel
-def _in_turn(order: Ints, server: Ints, place: Ints, value: Floats, last: int, wishes: Ints) -> int:
-    for i in order:
-        wishes[i], least = ANY, VEHICLES + 1
-        for option in range(len(server)):
-            turn = server[option] if place[option] in (Place.EDGE.value, Place.CLOUD.value) else VEHICLES
-            ahead = (turn - last - 1) % (VEHICLES + 1)
-            if value[i, option] > FORBIDDEN and ahead < least:
-                wishes[i], least = server[option], ahead
-        if wishes[i] != ANY:
-            last = (last + 1 + least) % (VEHICLES + 1)
-    return last
+@formula
+def _in_turn(b: _Batch, i: int) -> int:
+    wish, least = ANY, VEHICLES + 1
+    for option in range(len(b.server)):
+        turn = b.server[option] if b.place[option] in (Place.EDGE.value, Place.CLOUD.value) else VEHICLES
+        ahead = (turn - b.turn[0] - 1) % (VEHICLES + 1)
+        if b.value[i, option] > FORBIDDEN and ahead < least:
+            wish, least = b.server[option], ahead
+    if wish != ANY:
+        b.turn[0] = (b.turn[0] + 1 + least) % (VEHICLES + 1)
+    return wish

@@ -17,7 +17,8 @@ class Batches(dict[int, tuple[Problem, Ints]]):
     """By the number of a shape: a problem, and the array for its plan. Each is made once."""
 
     def __init__(self, state: State) -> None:
-        self.state, self.pose = state, state.bind(posing.pose)
+        self.state = state
+        self.pose = state.bind(posing.settle_and_pose if len(state.stations) else posing.pose)
 
     def __missing__(self, shape: int) -> tuple[Problem, Ints]:
         if shape < 0:

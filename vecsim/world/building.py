@@ -14,7 +14,22 @@ from vecsim.world.backhaul import Routes
 from vecsim.world.content import Clips
 from vecsim.world.layout import Layout
 from vecsim.world.mobility import DRIVE_ON_S
-from vecsim.world.state import CHANNEL, HANDOVER, HOLDING, PERIOD, POINT, RSU, SERVICE, TRIP, WAYPOINT, State
+from vecsim.world.state import (
+    BAND,
+    CHANNEL,
+    HANDOVER,
+    HEAPS,
+    HOLDING,
+    PERIOD,
+    POINT,
+    RSU,
+    SERVICE,
+    SHARED,
+    STATION,
+    TRIP,
+    WAYPOINT,
+    State,
+)
 from vecsim.world.transfers import CACHE_POLICIES, STATIC
 from vecsim.world.workload import popularity
 
@@ -47,8 +62,30 @@ def build_state(
     _add_places(state, layout)
     _add_radio(state, settings)
     _add_computers(state, settings, layout, routes, clips, streams)
+    _add_stations(state, settings)
     _add_services(state, settings, streams)
     return state
+
+
+def has_stations(settings: OffloadingSettings) -> bool:
+    """Whether a task's time on some band or computer depends on the tasks that come after it."""
+    ordered = any(group.section.discipline != "planned" for group in computers.groups(settings, 0, 0))
+    return ordered or _band_waits(settings)
+
+
+def has_events(settings: OffloadingSettings) -> bool:
+    """Whether something happens between decisions that another part of the world must hear of at once."""
+    return bool(
+        any(kind.steps or kind.split for kind in settings.tasks.values())
+        or _band_waits(settings)
+        or settings.backhaul.queue
+        or settings.faults
+        or settings.decisions.state_age
+    )
+
+
+def _band_waits(settings: OffloadingSettings) -> bool:
+    return settings.radio.sharing == "equal" or bool(settings.radio.slices)
 
 
 def records(dtype: np.dtype, count: int | tuple[int, ...], **fields: object) -> np.ndarray:
@@ -76,7 +113,7 @@ def _add_radio(state: State, settings: OffloadingSettings) -> None:
     state.max_loss, state.retransmissions = given.max_loss, given.retransmissions
     state.slices = len(settings.tasks) if given.slices else 1
     state.shares_band = given.sharing != "none"
-    state.band_waits = given.sharing == "equal" or bool(given.slices)
+    state.band_waits = _band_waits(settings)
     state.channels = records(
         CHANNEL, len(state.rsus) * state.slices, share=1 / state.slices, cache_priority=1
     )
@@ -116,6 +153,20 @@ def _add_computers(
     slowest = state.speeds[rows["first_speed"] + rows["speeds"] - 1]
     state.least_j_per_cycle = compute_j(1.0, rows["capacitance"], rows["frequency"], slowest).min()
     state.most_content_per_bit = rows["content_per_bit"].max()
+
+
+def _add_stations(state: State, settings: OffloadingSettings) -> None:
+    if not has_stations(settings):
+        return
+    rows, state.alarms = state.computers, has_events(settings)
+    idle = {"leaves": np.inf, "alarm": np.inf}
+    drops = (rows["order"] == SHARED) & (rows["drop_expired"] > 0)
+    own = records(STATION, len(rows), order=rows["order"], lanes=rows["lanes"], drops=drops, speed=1, **idle)
+    admits, shares = np.inf if settings.radio.sharing == "equal" else 1, state.channels["share"]
+    bands = records(STATION, len(shares), order=BAND, lanes=1, admits=admits, speed=shares, **idle)
+    state.stations = np.concatenate([own, bands], dtype=STATION)
+    state.heaps = HEAPS * len(state.stations)
+    state.branches = np.full(state.heaps, -1)
 
 
 def _add_services(state: State, settings: OffloadingSettings, streams: Streams) -> None:

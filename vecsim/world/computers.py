@@ -16,10 +16,10 @@ from vecsim.scenario.computers import Computer
 from vecsim.scenario.distributions import Distribution
 from vecsim.scenario.offloading import OffloadingSettings
 from vecsim.world.content import Clips
-from vecsim.world.state import BOOKED, COMPUTER, FIFO, PLANNED, RANKED, SHARED
+from vecsim.world.state import BOOKED, COMPUTER, EDF, FIFO, PLANNED, PRIORITY, SHARED
 
 MAX_LANES = 20_000_000
-ORDERS = {"planned": BOOKED, "fifo": FIFO, "edf": RANKED, "priority": RANKED, "sharing": SHARED}
+ORDERS = {"planned": BOOKED, "fifo": FIFO, "edf": EDF, "priority": PRIORITY, "sharing": SHARED}
 ILLUSTRATIVE_HARDWARE = Path(__file__).with_name("illustrative-hardware.csv")
 
 

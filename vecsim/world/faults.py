@@ -17,8 +17,8 @@ from vecsim.errors import SettingError
 from vecsim.model.streams import Streams
 from vecsim.scenario.network import Failures, Faults
 from vecsim.world.backhaul import Routes
+from vecsim.world.events import call_at
 from vecsim.world.journeys import Journeys
-from vecsim.world.stations import call_at
 
 MAX_OUTAGES = 1_000_000
 
@@ -111,12 +111,12 @@ class Breakdowns:
                 self.journeys.routes.reroute(time)
             elif outage.what == "rsu":
                 for channel in range(number * state.slices, (number + 1) * state.slices):
-                    self.journeys.silence(channel, time)
+                    self.journeys.disturb(len(state.computers) + channel, time, fails=True)
                     state.channels["free"][channel] = time
             else:
                 lanes = slice(rows["first_lane"][0], rows["first_lane"][0] + rows["lanes"][0])
                 state.booked[lanes] = time
-                self.journeys.crash(number, time)
+                self.journeys.disturb(number, time, fails=True)
                 state.expected[lanes] = time
                 self.journeys.take_posts(time)
                 if self.state_age_s:

@@ -8,9 +8,9 @@ from vecsim.model.outcome import Outcome
 from vecsim.model.problem import SLACK_S, Place
 from vecsim.model.utility import utility
 from vecsim.scenario.tasks import Data, TaskType
+from vecsim.world.events import Served
 from vecsim.world.slots import Slots
 from vecsim.world.state import CLOSED, FREE, STAMPS
-from vecsim.world.stations import Served
 from vecsim.world.workload import BLANK
 
 _INHERITED = ("number", "kind", "trip", "importance", "content", "priority", "deadline", "service")

@@ -12,6 +12,7 @@ from vecsim.model.utility import guided_value
 from vecsim.world.coverage import find_neighbours, link, position, present, rsu_link, serving
 from vecsim.world.stages import DONE, END, EXPECTED, UPLOAD, advance, cycles_on, end, post
 from vecsim.world.state import LIVE, PLANNED, Row, State
+from vecsim.world.stations import settle
 from vecsim.world.transfers import inputs_s, request_service, service_ready, transfer
 
 # The rows of the state's flat buffers, named as in `Problem`.
@@ -66,18 +67,37 @@ def pose(w: State) -> int:
 
     Returns -1, and leaves the batch due, if the buffers are too small.
     """
-    waiting = w.rsus[w.due[w.due_first]]
-    n, slot = 0, waiting.first_waiting
+    return _pose(w, _gather(w))
+
+
+def settle_and_pose(w: State) -> int:
+    """The same for a world with stations. Compiled apart, so that other worlds need not wait for it."""
+    listed = _gather(w)
+    for k in range(listed):
+        if w.computers[w.listed[k]].order > PLANNED:
+            settle(w, w.listed[k], w.now)
+    return _pose(w, listed)
+
+
+@formula
+def _gather(w: State) -> int:
+    """List the batch's tasks and computers. Returns how many computers there are."""
+    n, slot = 0, w.rsus[w.due[w.due_first]].first_waiting
     while slot >= 0:
         w.batch[n], slot = slot, w.tasks[slot].next
         n += 1
     w.batch_tasks = n
-    listed = _list_computers(w)
+    return _list_computers(w)
+
+
+@formula
+def _pose(w: State, listed: int) -> int:
+    n = w.batch_tasks
     fits = n <= len(w.plan) and w.batch_options <= len(w.lanes) and n * w.batch_options <= w.cells.shape[1]
     if fits:
         _list_options(w, listed)
         _fill(w)
-        waiting.first_waiting = -1
+        w.rsus[w.due[w.due_first]].first_waiting = -1
         w.due_first += 1
         if w.due_first == w.due_count:
             w.due_first = w.due_count = 0

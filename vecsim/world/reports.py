@@ -7,10 +7,10 @@ from vecsim.errors import RunError
 from vecsim.model.control import Allocation, Demand
 from vecsim.schedulers.custom import as_allocation
 from vecsim.world import coverage
+from vecsim.world.events import call_at
 from vecsim.world.journeys import Journeys
 from vecsim.world.layout import Layout
 from vecsim.world.state import POINT, State
-from vecsim.world.stations import call_at
 
 LEAST_SHARE = 0.02  # of an equal share, so that no upload waits for ever
 SNAPSHOT_S = 1.0
@@ -86,5 +86,5 @@ class Slices:
         ]
         channels["free"] = now + np.maximum(channels["free"] - now, 0) * channels["share"] / shares
         channels["share"], channels["cache_priority"] = shares, priorities
-        for channel, band in self.journeys.bands.items():
-            band.set_speed(shares.item(channel), now)
+        for channel in range(shares.size):
+            self.journeys.disturb(len(self.journeys.state.computers) + channel, now)

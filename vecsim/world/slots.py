@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from vecsim.model.arrays import Ints
-from vecsim.world.state import CLOSED, FREE, INPUT, POST, TASK, State
+from vecsim.world.state import CLOSED, FREE, INPUT, NODE, POST, TASK, State
 
 _BYTES = np.dtype((np.void, TASK.itemsize))  # NumPy moves these whole, and records field by field
 
@@ -43,6 +43,9 @@ class Slots:
             after = np.zeros((size, *before.shape[1:]), before.dtype)
             after[:old] = before
             setattr(state, name, after)
+        if len(state.stations):
+            state.nodes = np.concatenate([state.nodes, np.zeros(2 * (size - old), NODE)], dtype=NODE)
+            state.branches = np.concatenate([state.branches, np.zeros(4 * (size - old), np.int64)])
         state.posts = np.concatenate([state.posts, np.zeros(2 * (size - old), POST)], dtype=POST)
         self._free = np.concatenate([self._free, np.arange(old, size)])
         self.field.update({name: state.tasks[name].data for name in TASK.names or ()})

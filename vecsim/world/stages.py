@@ -1,8 +1,8 @@
 """A task's way from its decision to its outcome, stage by stage. Compiled.
 
 Each stage returns the next one and when it begins. A stage whose end is already certain is booked at
-once, so a task on planned lanes behind a first-come band needs no further event. Any other is posted,
-and `Journeys` takes it up at its time on SimPy's clock.
+once, so a task on planned lanes behind a first-come band needs no further event. Any other is left with
+a station, or posted for `Journeys` to take up at its time on SimPy's clock.
 """
 
 import math
@@ -13,13 +13,13 @@ from vecsim.model.outcome import Outcome
 from vecsim.model.problem import SLACK_S, Place
 from vecsim.model.utility import utility
 from vecsim.world.coverage import chance, distance_m, link, position, present, rsu_link, serving
-from vecsim.world.state import BOOKED, CLOSED, FIFO, PLANNED, SHARED, Row, State
+from vecsim.world.heaps import push
+from vecsim.world.state import BOOKED, CLOSED, COMING, HEAPS, PLANNED, SHARED, Row, State
 from vecsim.world.transfers import inputs_s, transfer
 
 UPLOAD, FORWARD, ARRIVE, RUN, RETURN, DOWNLINK, END = range(7)
-EXPECTED, IN_BAND, ON_LINKS, AT_STATION, WAIT_TO_RUN, WAIT_TO_RETURN, ON_LINKS_BACK, ENDED, DONE = range(
-    7, 16
-)
+IN_BAND, AT_COMPUTER, DONE = range(7, 10)
+EXPECTED, ON_LINKS, AT_LANE, WAIT_TO_RETURN, ON_LINKS_BACK, ENDED, ALARM = range(10, 17)  # posted
 Next = tuple[int, float]
 LOSS_DRAW = 1 << 40  # keeps the keys of these draws apart from those of shadowing
 
@@ -49,8 +49,20 @@ def advance(w: State, slot: int, stage: int, time: float) -> None:
             stage, time = _downlink(w, task, time)
         else:
             stage = end(w, task, time)
-    if stage != DONE:
+    if stage > DONE:
         post(w, slot, stage, time)
+    elif stage < DONE:
+        station = len(w.computers) + task.channel if stage == IN_BAND else task.computer
+        push(w, HEAPS * station + COMING, 2 * slot, max(time, w.now))
+        watch(w, station, max(time, w.now))
+
+
+@formula
+def watch(w: State, number: int, time: float) -> None:
+    """Ask for an alarm at a station's next change. One that has become too early rings, and sets the next."""
+    if w.alarms and time < w.stations[number].alarm:
+        w.stations[number].alarm = time
+        post(w, number, ALARM, time)
 
 
 @formula
@@ -138,18 +150,24 @@ def _arrive(w: State, task: Row, time: float) -> Next:
         return _fail(task, Outcome.LOST_FAULT, time)
     task.arrived = max(time, task.inputs_ready)
     order = w.computers[task.computer].order
-    return RUN if order == BOOKED else WAIT_TO_RUN if order == FIFO else AT_STATION, task.arrived
+    return RUN if order == BOOKED else AT_LANE if order == PLANNED else AT_COMPUTER, task.arrived
+
+
+@formula
+def earliest_lane(w: State, computer: Row) -> int:
+    earliest = computer.first_lane
+    for lane in range(computer.first_lane, computer.first_lane + computer.lanes):
+        if w.booked[lane] < w.booked[earliest]:
+            earliest = lane
+    return earliest
 
 
 @formula
 def _run(w: State, task: Row, time: float) -> Next:
     """From `time` on the task's lane, once that is free. Under processor sharing, `time` is its finish."""
     computer = w.computers[task.computer]
-    if computer.order == FIFO:
-        task.lane = computer.first_lane
-        for lane in range(computer.first_lane, computer.first_lane + computer.lanes):
-            if w.booked[lane] < w.booked[task.lane]:
-                task.lane = lane
+    if PLANNED < computer.order < SHARED:
+        task.lane = earliest_lane(w, computer)
     shared = computer.order == SHARED
     start = max(task.arrived, time - task.duration) if shared else max(time, w.booked[task.lane])
     finish = time if shared else start + task.duration

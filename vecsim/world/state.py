@@ -5,8 +5,8 @@ from typing import Annotated, Any
 import numpy as np
 
 from vecsim.model.radio import Radio
+from vecsim.model.struct import FloatField, GridField, IntField, Of, Struct
 from vecsim.model.utility import Scale
-from vecsim.world.struct import Of, Struct
 
 Row = Any
 """One record of an array below. In compiled code its fields are attributes."""
@@ -47,8 +47,18 @@ COMPUTER = _record(
     ints="place node lanes first_lane rooms first_speed speeds order drop_expired detector seen_up"
     + " listed offered_as first_option options",  # in the problem being posed
 )
-BOOKED, PLANNED, FIFO, RANKED, SHARED = range(5)
+BOOKED, PLANNED, FIFO, EDF, PRIORITY, SHARED, BAND = range(7)
 """How a computer orders its work. BOOKED is PLANNED where a task's arrival is known when it is placed."""
+
+STATION = _record(
+    floats="speed lanes admits"
+    + " clock gained"  # the service that a task would have had by `clock`, had it been there all along
+    + " leaves alarm",
+    ints="order drops serving",
+)
+COMING, WAITING, SERVING, EXPIRING, HEAPS = range(5)
+"""The heaps of a station: by arrival, by rank, by the service gained when done, and by expiry."""
+NODE = _record("key", "ticket branch")
 
 WAYPOINT = _record("time x y")
 TRIP = _record("start end", "first last vehicle first_handover handovers")
@@ -64,9 +74,6 @@ PERIOD = _record("busy_s waiting_s energy_j tasks")
 PRICE = _record("price gain supply_s")  # of a second, how fast that moves, and its seconds a task
 POST = _record("time", "stage slot")
 
-Floats = Annotated[np.ndarray, Of(np.float64)]
-Ints = Annotated[np.ndarray, Of(np.int64)]
-
 
 class State(Struct):
     now: float
@@ -77,8 +84,8 @@ class State(Struct):
     # Tasks, each in a slot that is used again once the task is recorded
     tasks: Annotated[np.ndarray, Of(TASK)]
     inputs: Annotated[np.ndarray, Of(INPUT, 2)]  # [slot, input of a step]
-    agenda: Ints  # the slots of the latest block, in order of creation
-    clip_cycles: Annotated[np.ndarray, Of(np.float64, 2)]  # [clip, detector]; -1 for the task's own
+    agenda: IntField  # the slots of the latest block, in order of creation
+    clip_cycles: GridField  # [clip, detector]; -1 for the task's own
 
     # Vehicles and coverage
     waypoints: Annotated[np.ndarray, Of(WAYPOINT)]
@@ -115,14 +122,22 @@ class State(Struct):
     # Computers: edge servers, then clouds, then one for each vehicle
     computers: Annotated[np.ndarray, Of(COMPUTER)]
     first_vehicle: int  # -1 where vehicles have none
-    speeds: Floats  # fastest first
+    speeds: FloatField  # fastest first
     # Each computer has a stretch of the next four: its lanes and then, under a queue limit, its rooms.
-    booked: Floats  # until when it is really taken
-    pending: Floats  # seconds of work that are placed on it but not yet booked
-    expected: Floats  # when it should be free, with that work
-    seen: Floats  # what schedulers know of `expected`: the same array, or an older copy
+    booked: FloatField  # until when it is really taken
+    pending: FloatField  # seconds of work that are placed on it but not yet booked
+    expected: FloatField  # when it should be free, with that work
+    seen: FloatField  # what schedulers know of `expected`: the same array, or an older copy
     periods: Annotated[np.ndarray, Of(PERIOD, 2)]  # [server, period of the timeline]
     period_s: float
+
+    # Stations: one for each computer and then each channel, if any of them needs one
+    stations: Annotated[np.ndarray, Of(STATION)]
+    alarms: bool  # whether a station's changes must be made at their time
+    nodes: Annotated[np.ndarray, Of(NODE)]  # two for each slot, the second for EXPIRING
+    branches: IntField
+    heaps: int
+    tickets: int
 
     # Services
     services: Annotated[np.ndarray, Of(SERVICE)]
@@ -139,25 +154,25 @@ class State(Struct):
     decision_s: float
     max_energy_j: float
     regional: bool
-    due: Ints  # RSUs with waiting tasks, in the order of their first
+    due: IntField  # RSUs with waiting tasks, in the order of their first
     due_first: int
     due_count: int
     earned: float  # the utility of all tasks whose outcome is known
 
     # The problem being posed, flat; `Batches` gives it its shape
-    batch: Ints  # slots
-    order: Ints  # of the batch by deadline
-    plan: Ints
-    listed: Ints  # computers
-    lanes: Ints  # indices into `seen`
+    batch: IntField  # slots
+    order: IntField  # of the batch by deadline
+    plan: IntField
+    listed: IntField  # computers
+    lanes: IntField  # indices into `seen`
     batch_tasks: int
     batch_lanes: int
     batch_options: int
-    task_floats: Annotated[np.ndarray, Of(np.float64, 2)]
+    task_floats: GridField
     task_ints: Annotated[np.ndarray, Of(np.int64, 2)]
-    option_floats: Annotated[np.ndarray, Of(np.float64, 2)]
+    option_floats: GridField
     option_ints: Annotated[np.ndarray, Of(np.int64, 2)]
-    cells: Annotated[np.ndarray, Of(np.float64, 2)]
+    cells: GridField
 
     # Tasks that wait for an event, for SimPy to schedule
     posts: Annotated[np.ndarray, Of(POST)]

@@ -1,154 +1,144 @@
-"""Queues whose order depends on what comes later, so that they need events."""
+"""Bands and computers on which a task's end depends on the tasks that come after it. Compiled.
 
-import heapq
-import itertools
+Until its next task comes, a station's state is a function of time, so it is brought up to date when it is
+looked at. Only where something else hangs on its changes does it ask SimPy for an alarm at each.
+"""
+
 import math
-from collections import deque
-from collections.abc import Callable
-from typing import Any
 
-from simpy import Environment
-
-Served = Callable[[int, float], None]
-"""Called with a task's slot and the time."""
+from vecsim.model.compiled import formula
+from vecsim.model.outcome import Outcome
+from vecsim.world.heaps import least, pop, push, remove
+from vecsim.world.stages import END, FORWARD, RUN, advance, earliest_lane, watch
+from vecsim.world.state import BAND, COMING, EDF, EXPIRING, FIFO, HEAPS, SERVING, SHARED, WAITING, Row, State
 
 
-def call_at(env: Environment, time: float, function: Callable[..., None], *arguments: object) -> None:
-    delay = time - env.now
-    env.timeout(delay if delay > 0 else 0, (function, arguments)).callbacks.append(_call)
-
-
-def _call(event: Any) -> None:
-    function, arguments = event.value
-    function(*arguments)
-
-
-class PlannedLane:
-    """Runs tasks in the order in which they were placed, and waits for one that has not arrived."""
-
-    def __init__(self, run: Served) -> None:
-        self.run = run
-        self.placed: dict[int, bool] = {}  # whether each has arrived
-        self.order: deque[int] = deque()
-
-    def expect(self, slot: int) -> None:
-        self.placed[slot] = False
-        self.order.append(slot)
-
-    def arrive(self, slot: int, time: float) -> None:
-        self.placed[slot] = True
-        self._start(time)
-
-    def forget(self, slot: int, time: float) -> None:
-        if self.placed.pop(slot, None) is not None:
-            self.order.remove(slot)
-            self._start(time)
-
-    def _start(self, time: float) -> None:
-        while self.order and self.placed[self.order[0]]:
-            slot = self.order.popleft()
-            del self.placed[slot]
-            self.run(slot, time)
-
-
-class RankedQueue:
-    """Gives a free lane to the waiting task of the lowest rank, and never takes one back."""
-
-    def __init__(self, env: Environment, lanes: range, run: Callable[[int, int, float], float]) -> None:
-        """`run(slot, lane, time)` starts a task, and returns when the lane is free again."""
-        self.env, self.lanes, self.run = env, lanes, run
-        self.idle = list(reversed(lanes))
-        self.waiting: list[tuple[float, int, int]] = []
-        self.arrivals = itertools.count()
-
-    def arrive(self, slot: int, rank: float, time: float) -> None:
-        heapq.heappush(self.waiting, (rank, next(self.arrivals), slot))
-        self._start(time)
-
-    def reset(self, time: float) -> None:
-        """Free every lane, as a fault does."""
-        self.idle = list(reversed(self.lanes))
-        self._start(time)
-
-    def _start(self, time: float) -> None:
-        while self.idle and self.waiting:
-            until = self.run(heapq.heappop(self.waiting)[2], self.idle[-1], time)
-            if until > time:
-                call_at(self.env, until, self._freed, self.idle.pop(), until, self.idle)
-
-    def _freed(self, lane: int, time: float, idle: list[int]) -> None:
-        if idle is self.idle:  # not from before a reset
-            idle.append(lane)
-            self._start(time)
-
-
-class SharedResource:
-    """Work is done at `speed` on each of `lanes` tasks, and shared equally when there are more.
-
-    All tasks gain the same service, so one counter of it orders their ends. With `admits`, only so many
-    are served at once, and the others wait in the order of their coming.
-    """
-
-    def __init__(self, env: Environment, served: Served, lanes: int = 1, admits: float = math.inf) -> None:
-        self.env, self.served, self.lanes, self.admits = env, served, lanes, admits
-        self.speed = 1.0
-        self.gained = self.gained_at = 0.0
-        self.ends: list[tuple[float, int]] = []  # the service gained by which each task is done
-        self.waiting: deque[tuple[int, float]] = deque()
-        self.alarm = math.inf
-
-    def add(self, slot: int, work_s: float, time: float) -> None:
-        self._catch_up(time)
-        if len(self.ends) < self.admits:
-            heapq.heappush(self.ends, (self.gained + work_s, slot))
+@formula
+def settle(w: State, number: int, until: float) -> None:
+    """Make every change of a station that is due by then."""
+    station, heaps, now = w.stations[number], HEAPS * number, w.now
+    while True:
+        comes, expires = least(w, heaps + COMING), least(w, heaps + EXPIRING)
+        time = min(comes, station.leaves, expires)
+        if time > until or time == math.inf:
+            break
+        w.now = time
+        _catch_up(station, time)
+        if time == comes:
+            slot, stage, at = _admit(w, number, pop(w, heaps + COMING) // 2)
+        elif time == station.leaves:
+            slot, stage, at = _serve(w, number)
         else:
-            self.waiting.append((slot, work_s))
-        self._set_alarm(time)
+            slot = w.branches[heaps + EXPIRING] // 2
+            stage, at = RUN, time + _take_off(w, number, slot)
+        if stage >= 0:
+            advance(w, slot, stage, at)
+        _foresee(w, number)
+    w.now = now
+    watch(w, number, time)
 
-    def set_speed(self, speed: float, time: float) -> None:
-        self._catch_up(time)
-        self.speed = speed
-        self._set_alarm(time)
 
-    def remaining(self, time: float) -> dict[int, float]:
-        """The work left to do, by task."""
-        self._catch_up(time)
-        return {slot: max(0.0, end - self.gained) for end, slot in self.ends} | dict(self.waiting)
+@formula
+def _catch_up(station: Row, time: float) -> None:
+    """All tasks in service gain the same, so one counter of that service orders their ends."""
+    station.gained = station.gained + (time - station.clock) * _pace(station) if station.serving else 0.0
+    station.clock = time
 
-    def remove(self, slots: set[int], time: float) -> None:
-        self._catch_up(time)
-        self.ends = sorted(end for end in self.ends if end[1] not in slots)
-        self.waiting = deque(task for task in self.waiting if task[0] not in slots)
-        self._set_alarm(time)
 
-    def _catch_up(self, time: float) -> None:
-        if count := len(self.ends):
-            self.gained += (
-                (time - self.gained_at) * self.speed * (self.lanes / count if count > self.lanes else 1)
-            )
-        self.gained_at = time
+@formula
+def _pace(station: Row) -> float:
+    return station.speed * min(1.0, station.lanes / station.serving)
 
-    def _next_end(self, time: float) -> float:
-        count = len(self.ends)
-        return time + (self.ends[0][0] - self.gained) / self.speed * (
-            count / self.lanes if count > self.lanes else 1
-        )
 
-    def _set_alarm(self, time: float) -> None:
-        """An alarm that has become too early is left to ring, and then sets the next."""
-        if self.ends and (end := self._next_end(time)) < self.alarm:
-            self.alarm = end if end > time else time
-            call_at(self.env, end, self._ring, self.alarm)
+@formula
+def _foresee(w: State, number: int) -> None:
+    """When a task next leaves the service, or a ranked queue, if none comes before."""
+    station = w.stations[number]
+    station.leaves = math.inf
+    if station.serving:
+        left_s = max(0.0, least(w, HEAPS * number + SERVING) - station.gained)
+        station.leaves = station.clock + left_s / _pace(station)
+    elif w.branches[HEAPS * number + WAITING] >= 0:
+        station.leaves = max(station.clock, w.booked[earliest_lane(w, w.computers[number])])
 
-    def _ring(self, time: float) -> None:
-        if time != self.alarm:
-            return
-        self.alarm = math.inf
-        self._catch_up(time)
-        while self.ends and self._next_end(time) <= time * (1 + 1e-14):
-            slot = heapq.heappop(self.ends)[1]
-            if self.waiting:
-                following, work_s = self.waiting.popleft()
-                heapq.heappush(self.ends, (self.gained + work_s, following))
-            self.served(slot, time)
-        self._set_alarm(time)
+
+@formula
+def _admit(w: State, number: int, slot: int) -> tuple[int, int, float]:
+    """Returns the task, the stage that it goes on to (-1 if it stays), and when."""
+    station, task, heaps = w.stations[number], w.tasks[slot], HEAPS * number
+    if station.order == FIFO:
+        return slot, RUN, w.now
+    if station.order != BAND and task.server_fails <= w.now:
+        task.outcome = Outcome.LOST_FAULT.value
+        return slot, END, w.now
+    if station.order == SHARED or (station.order == BAND and station.serving < station.admits):
+        _put_on(w, number, slot)
+    else:
+        rank = 0.0 if station.order == BAND else task.due if station.order == EDF else -task.priority
+        push(w, heaps + WAITING, 2 * slot, rank)
+    return slot, -1, w.now
+
+
+@formula
+def _serve(w: State, number: int) -> tuple[int, int, float]:
+    station, heaps = w.stations[number], HEAPS * number
+    if not station.serving:
+        return pop(w, heaps + WAITING) // 2, RUN, w.now
+    slot = w.branches[heaps + SERVING] // 2
+    _take_off(w, number, slot)
+    return slot, FORWARD if station.order == BAND else RUN, w.now
+
+
+@formula
+def _put_on(w: State, number: int, slot: int) -> None:
+    station, task, heaps = w.stations[number], w.tasks[slot], HEAPS * number
+    station.serving += 1
+    work_s = task.airtime if station.order == BAND else task.duration
+    push(w, heaps + SERVING, 2 * slot, station.gained + work_s)
+    if station.drops:
+        push(w, heaps + EXPIRING, 2 * slot + 1, max(w.now, task.deadline - task.back))
+
+
+@formula
+def _take_off(w: State, number: int, slot: int) -> float:
+    """End a task's service, and let in the next. Returns the work that it had left."""
+    station, waiting = w.stations[number], HEAPS * number + WAITING
+    station.serving -= 1
+    remove(w, 2 * slot)
+    if station.drops:
+        remove(w, 2 * slot + 1)
+    if w.branches[waiting] >= 0:
+        _put_on(w, number, pop(w, waiting) // 2)
+    return max(0.0, w.nodes[2 * slot].key - station.gained)
+
+
+def ring(w: State, number: int, now: float) -> int:
+    """Answer a station's alarm. Like those below, returns how many posts there are."""
+    w.now = now
+    if w.stations[number].alarm <= now:
+        w.stations[number].alarm = math.inf
+    settle(w, number, now)
+    return w.posted
+
+
+def disturb(w: State, number: int, now: float, fails: bool, speed: float) -> int:
+    """Give a station a new speed. One that `fails` also loses the tasks that it serves."""
+    station = w.stations[number]
+    w.now = now
+    settle(w, number, now)
+    _catch_up(station, now)
+    station.speed = speed
+    while fails and station.serving:
+        slot = w.branches[HEAPS * number + SERVING] // 2
+        left_s, band = _take_off(w, number, slot), station.order == BAND
+        w.tasks[slot].outcome = Outcome.LOST_FAULT.value
+        advance(w, slot, END if band else RUN, now if band else now + left_s)
+    _foresee(w, number)
+    settle(w, number, now)
+    return w.posted
+
+
+def settle_all(w: State) -> None:
+    """Follow the last tasks to their ends."""
+    for number in range(len(w.stations)):
+        settle(w, number, math.inf)

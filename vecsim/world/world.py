@@ -13,20 +13,21 @@ from vecsim.errors import RunError
 from vecsim.model.control import Allocation, Demand
 from vecsim.model.problem import Problem
 from vecsim.model.streams import Streams
+from vecsim.model.struct import compiled
 from vecsim.scenario.offloading import OffloadingSettings
-from vecsim.world import arrivals, bound, computers, coverage, faults, posing, stages, workload
+from vecsim.world import arrivals, bound, coverage, faults, posing, stages, stations, workload
 from vecsim.world.backhaul import Routes
 from vecsim.world.batches import Batches
 from vecsim.world.bound import Bound
-from vecsim.world.building import build_state
+from vecsim.world.building import build_state, has_events, has_stations
 from vecsim.world.content import Clips
+from vecsim.world.events import call_at
 from vecsim.world.graphs import Graph, Graphs
 from vecsim.world.journeys import Journeys
 from vecsim.world.layout import lay_out
 from vecsim.world.reports import Neighbourhood, Slices, StaleView
 from vecsim.world.slots import Slots
-from vecsim.world.state import WHOLE, State
-from vecsim.world.stations import call_at
+from vecsim.world.state import WHOLE
 
 CONTROL_DUE = -1
 
@@ -82,6 +83,8 @@ class World:
             while not self._due:
                 self.env.step()
         except EmptySchedule:
+            if len(self.state.stations) and not self._journeys:
+                self.state.bind(stations.settle_all)()
             self.record(self.slots.empty())
             return None
         if self._due == CONTROL_DUE:
@@ -106,12 +109,9 @@ class World:
 
     def _start_journeys(self) -> Journeys | None:
         settings, state, age_s = self.settings, self.state, self.settings.decisions.state_age
-        if not _has_events(settings):
+        if not has_events(settings):
             return None
-        groups = computers.groups(settings, self.routes.rsus, self.layout.vehicles)
-        disciplines = [group.section.discipline for group in groups for _ in range(group.size)]
-        equal = settings.radio.sharing == "equal"
-        journeys = Journeys(self.env, self.slots, self.routes, disciplines, equal, self._submit)
+        journeys = Journeys(self.env, self.slots, self.routes, self._submit)
         if self._graphs:
             journeys.step_ended = self._graphs.step_ended
         if age_s:
@@ -180,33 +180,23 @@ class World:
             self.now, self._due = period * period_s, CONTROL_DUE
 
 
-def _has_events(settings: OffloadingSettings) -> bool:
-    """Whether the end of some stage is not yet certain when a task is placed."""
-    return bool(
-        any(group.section.discipline != "planned" for group in computers.groups(settings, 0, 0))
-        or any(kind.steps or kind.split for kind in settings.tasks.values())
-        or settings.radio.sharing == "equal"
-        or settings.radio.slices
-        or settings.backhaul.queue
-        or settings.faults
-        or settings.decisions.state_age
-    )
-
-
 def compile_kernels(settings: OffloadingSettings) -> None:
     """Compile what a world of these settings needs, or load it from Numba's cache."""
-    state, handover = State(), settings.radio.handover
-    for kernel in (
-        posing.enlist,
-        posing.pose,
-        posing.commit,
-        coverage.locate,
-        bound.find_rsus,
-        bound.surplus,
-    ):
-        state.bind(kernel)
-    if _has_events(settings):
-        state.bind(stages.resume)
-    if handover.hysteresis or handover.interruption:
-        state.bind(coverage.trace_handovers)
+    events, queues, handover = has_events(settings), has_stations(settings), settings.radio.handover
+    needed = {
+        posing.enlist: True,
+        posing.pose: not queues,
+        posing.settle_and_pose: queues,
+        posing.commit: True,
+        stages.resume: events,
+        stations.ring: queues and events,
+        stations.disturb: queues and bool(settings.faults or settings.radio.slices),
+        stations.settle_all: queues and not events,
+        coverage.locate: True,
+        coverage.trace_handovers: bool(handover.hysteresis or handover.interruption),
+        bound.find_rsus: True,
+        bound.surplus: True,
+    }
+    for kernel in filter(needed.get, needed):
+        compiled(kernel)
     arrivals.compile_sweep()

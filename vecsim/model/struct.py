@@ -27,6 +27,11 @@ class Of(NamedTuple):
     dimensions: int = 1
 
 
+FloatField = Annotated[np.ndarray, Of(np.float64)]
+IntField = Annotated[np.ndarray, Of(np.int64)]
+GridField = Annotated[np.ndarray, Of(np.float64, 2)]
+
+
 class Struct:
     """Fields are the annotations: arrays, int, float, bool, and named tuples of floats. All start empty."""
 
@@ -67,7 +72,7 @@ class Struct:
 
     def bind(self, function: Callable[..., Any]) -> Callable[..., Any]:
         """A function of this struct and some numbers, compiled, with the struct as its first argument."""
-        bound = partial(_compiled(function), self._words.ctypes.data)
+        bound = partial(compiled(function), self._words.ctypes.data)
         vars(bound)["struct"] = self  # keeps the memory alive
         return bound
 
@@ -102,7 +107,8 @@ _NUMBERS = {int: types.int64, bool: types.int64, float: types.float64}
 
 
 @cache
-def _compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Compile a function for `bind`, or load it from Numba's cache."""
     struct, *numbers = (hint for name, hint in get_type_hints(function).items() if name != "return")
     dispatcher = numba.njit(function, cache=True, **OPTIONS)
     entry = dispatcher.compile((_Pointer(struct), *(_NUMBERS[hint] for hint in numbers)))
