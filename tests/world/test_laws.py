@@ -154,11 +154,12 @@ def test_without_loss_or_sharing_the_world_does_what_the_plan_predicted(seed, na
     assert tasks.utility.sum() == pytest.approx(worth)
 
 
+@pytest.mark.parametrize("discipline", FEATURES["servers.discipline"])
 @pytest.mark.parametrize("scheduler", ["nearest", "earliest-finish", "random"])
-def test_booking_ahead_gives_what_waiting_for_events_gives(scheduler):
-    booked = tasks_of(ROAD, {"schedulers": [scheduler]})
+def test_booking_ahead_gives_what_waiting_for_events_gives(scheduler, discipline):
+    changes = {"schedulers": [scheduler], "servers.discipline": discipline}
     never = {"schedule": [{"server": 0, "start": "1 d"}]}
-    pd.testing.assert_frame_equal(booked, tasks_of(ROAD, {"schedulers": [scheduler], "faults": never}))
+    pd.testing.assert_frame_equal(tasks_of(ROAD, changes), tasks_of(ROAD, changes | {"faults": never}))
 
 
 @pytest.mark.parametrize("changes", [{}, {"servers.discipline": "edf"}, {"tasks.job.split": 2}])

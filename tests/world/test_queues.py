@@ -4,6 +4,8 @@ import math
 
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.world.worlds import QUEUE, at, row_of, simulate, tasks_of
 
@@ -103,6 +105,54 @@ def test_an_expired_task_is_dropped_and_frees_the_lane(discipline):
     assert tasks.outcome.tolist() == ["on_time", "on_time", "expired", "on_time"]
     assert tasks.finish_s.max() == pytest.approx(3 + tasks.compute_s[2])
     assert tasks.energy_j[2] == pytest.approx(0.1 * tasks.compute_s[2])
+
+
+def shared_by_hand(tasks, lanes, drops):
+    """When each task finishes or expires, with every task's work counted down apart."""
+    left, now, ends = (tasks.cycles / 1e9).to_numpy(copy=True), 0.0, np.full(len(tasks), np.inf)
+    comes = tasks.created_s.to_numpy()
+    expires = comes + tasks.deadline_s.to_numpy() if drops else ends.copy()
+    while (undone := np.isinf(ends)).any():
+        there = undone & (comes <= now)
+        pace = min(1, lanes / max(1, there.sum()))
+        then = min([*comes[comes > now], *expires[there], *(now + left[there] / pace)])
+        left[there] -= (then - now) * pace
+        ends[there & ((left < 1e-9) | (expires <= then))] = now = then
+    return ends
+
+
+def ranked_by_hand(tasks, lanes, rank):
+    free, ends, waiting = np.zeros(lanes), np.zeros(len(tasks)), list(tasks.index)
+    while waiting:
+        start = max(free.min(), tasks.created_s[waiting[0]])
+        task = min((task for task in waiting if tasks.created_s[task] <= start), key=rank.__getitem__)
+        free[free <= start] = start
+        free[free.argmin()] = ends[task] = start + tasks.cycles[task] / 1e9
+        waiting.remove(task)
+    return ends
+
+
+@given(
+    st.integers(0, 999),
+    st.integers(1, 3),
+    st.sampled_from([("sharing", False), ("sharing", True), ("edf", False), ("priority", False)]),
+)
+def test_a_busy_station_agrees_with_a_plain_simulation(seed, lanes, order):
+    discipline, drops = order
+    job = {
+        "rate": f"{1.3 * lanes}/s",
+        "deadline": {"uniform": ["1 s", "9 s"]},
+        "importance": {"choice": [0.3, 1]},
+    }
+    servers = {"threads": lanes, "discipline": discipline, "drop_expired": drops}
+    tasks = tasks_of(
+        QUEUE, EXPONENTIAL | {"seed": seed, "duration": "20 s", "servers": servers, "tasks.job": job}
+    )
+    rank = tasks.created_s + tasks.deadline_s if discipline == "edf" else -tasks.importance
+    ends = (
+        shared_by_hand(tasks, lanes, drops) if discipline == "sharing" else ranked_by_hand(tasks, lanes, rank)
+    )
+    assert (tasks.created_s + tasks.latency_s).tolist() == pytest.approx(ends)
 
 
 def test_a_planned_lane_waits_for_a_late_upload_and_a_first_come_one_does_not():

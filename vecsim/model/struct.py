@@ -4,8 +4,11 @@ A task may cost a few microseconds in all. Handing Numba forty arrays costs two 
 own StructRef counts a reference at every use of a field. This costs 0.1 a call, and nothing for a field.
 """
 
+import hashlib
+import inspect
 from collections.abc import Callable
 from functools import cache, partial
+from pathlib import Path
 from typing import Annotated, Any, NamedTuple, cast, get_args, get_origin, get_type_hints
 
 import numba
@@ -119,10 +122,18 @@ def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
 _DISPATCHERS: list[Any] = []  # they own the machine code
 
 
+@cache
+def _digest(package: Path) -> str:
+    files = sorted({*package.glob("*.py"), *Path(__file__).parent.glob("*.py")})
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]
+
+
 class _Pointer(types.Type):
     def __init__(self, struct: type) -> None:
         self.struct = struct
-        super().__init__(struct.__name__)
+        # Numba's cache watches only a kernel's own file, but it does tell types apart. After an update,
+        # code made for another layout or with older formulas is thus never loaded.
+        super().__init__(f"{struct.__name__}_{_digest(Path(inspect.getfile(struct)).parent)}")
 
 
 register_model(_Pointer)(models.OpaqueModel)

@@ -6,7 +6,6 @@ import networkx as nx
 import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
-from scipy.spatial import KDTree
 
 from vecsim.errors import InputError, SettingError
 from vecsim.model.arrays import Floats
@@ -94,6 +93,8 @@ def graph_of(settings: OffloadingSettings, layout: Layout) -> nx.Graph:
 
 def _mesh(rsus: Floats) -> nx.Graph:
     """Gabriel's graph: two RSUs are linked if no third is in the circle between them. A grid gives itself."""
+    from scipy.spatial import KDTree
+
     graph, tree = nx.empty_graph(len(rsus)), KDTree(rsus)
     near = tree.query(rsus, range(1, min(9, len(rsus)) + 1))[1]
     a, b = np.repeat(np.arange(len(rsus)), near.shape[1]), near.ravel()
@@ -109,6 +110,8 @@ def _mesh(rsus: Floats) -> nx.Graph:
 
 
 def _given(settings: OffloadingSettings, layout: Layout) -> nx.Graph:
+    from scipy.spatial import KDTree
+
     from vecsim.readers.topologies import normalise, read_topology
 
     backhaul = settings.backhaul

@@ -31,7 +31,7 @@ from vecsim.world.state import (
     State,
 )
 from vecsim.world.transfers import CACHE_POLICIES, STATIC
-from vecsim.world.workload import popularity
+from vecsim.world.workload import most_steps, popularity
 
 TIMELINE_PERIODS = 240
 
@@ -76,7 +76,7 @@ def has_stations(settings: OffloadingSettings) -> bool:
 def has_events(settings: OffloadingSettings) -> bool:
     """Whether something happens between decisions that another part of the world must hear of at once."""
     return bool(
-        any(kind.steps or kind.split for kind in settings.tasks.values())
+        most_steps(settings)
         or _band_waits(settings)
         or settings.backhaul.queue
         or settings.faults

@@ -1,137 +1,133 @@
-"""Tasks made of steps. Each step is placed like a task, once its inputs are done."""
+"""Tasks made of steps. Each step is placed like a task, once its inputs are done.
 
-from dataclasses import dataclass, field
+A task's steps have records of their own from the start, linked by `sibling`, and keep them until it ends.
+"""
 
 import numpy as np
 
+from vecsim.model.arrays import Ints
+from vecsim.model.compiled import formula
 from vecsim.model.outcome import Outcome
 from vecsim.model.problem import SLACK_S, Place
-from vecsim.model.utility import utility
+from vecsim.scenario.offloading import OffloadingSettings
 from vecsim.scenario.tasks import Data, TaskType
-from vecsim.world.events import Served
 from vecsim.world.slots import Slots
-from vecsim.world.state import CLOSED, FREE, STAMPS
-from vecsim.world.workload import BLANK
-
-_INHERITED = ("number", "kind", "trip", "importance", "content", "priority", "deadline", "service")
-_OF_LAST_STEP = ("x", "y", "rsu", "channel", "computer", "place", "lane", "speed")
-
-
-class Graph:
-    """The steps of one task type, numbered so that each comes after those that it waits for."""
-
-    def __init__(self, kind: TaskType) -> None:
-        steps = kind.graph
-        number = {name: k for k, name in enumerate(steps)}
-        self.shares = [step.work / sum(each.work for each in steps.values()) for step in steps.values()]
-        self.inputs = [step.input or (None if step.after else Data(share=1.0)) for step in steps.values()]
-        self.after = [{number[name]: data for name, data in step.after.items()} for step in steps.values()]
-        self.before = [
-            [k for k, after in enumerate(self.after) if step in after] for step in range(len(steps))
-        ]
-        self.ends = self.before.count([])
-        self.ahead = list(self.shares)
-        """The most work on a path from each step on, itself included."""
-        for step in reversed(range(len(steps))):
-            self.ahead[step] += max((self.ahead[k] for k in self.before[step]), default=0.0)
-
-
-@dataclass(slots=True)
-class _Progress:
-    graph: Graph
-    running: int = 0
-    content_per_bit: float = 0.0
-    nodes: dict[int, int] = field(default_factory=dict)  # of the steps done: where, or -1 on the vehicle
-    stages: dict[int, list[float]] = field(default_factory=dict)  # of each step: on the path that held it up
-    failed: bool = False
+from vecsim.world.stages import RELEASED, close, post
+from vecsim.world.state import EDGE, FREE, IDLE, LIVE, STEP, Row, State
 
 
 class Graphs:
-    def __init__(self, slots: Slots, graphs: dict[int, Graph], submit: Served) -> None:
-        self.slots, self.state, self.task, self.graphs, self.submit = (
-            slots,
-            slots.state,
-            slots.field,
-            graphs,
-            submit,
+    """The steps of all task types, numbered through so that each comes after those that it waits for."""
+
+    def __init__(self, settings: OffloadingSettings, slots: Slots) -> None:
+        self.slots, kinds = slots, list(settings.tasks.values())
+        self.counts = np.array([len(kind.graph) for kind in kinds])
+        self.firsts = self.counts.cumsum() - self.counts
+        steps, edges = (
+            np.zeros(self.counts.sum(), STEP),
+            np.zeros((self.counts.sum(), self.counts.max()), EDGE),
         )
-        self.progress: dict[int, _Progress] = {}
+        for kind, first, count in zip(kinds, self.firsts, self.counts, strict=True):
+            _describe(kind, steps[first : first + count], edges[first : first + count])
+        slots.state.steps, slots.state.edges = steps, edges
 
-    def start(self, job: int) -> list[int]:
-        """The slots of the steps of a new task that wait for no other."""
-        graph = self.graphs[self.task["kind"][job]]
-        self.progress[job] = _Progress(graph)
-        sources = (step for step, after in enumerate(graph.after) if not after)
-        return [self._release(job, step, [0.0] * 6, self.task["created"][job]) for step in sources]
+    def add_steps(self, tasks: np.ndarray, slots: Ints) -> None:
+        """For those of these new tasks that have any."""
+        counts, state = self.counts[tasks["kind"]], self.slots.state
+        starts, steps = counts.cumsum() - counts, tasks.repeat(counts)
+        steps["step"] = np.arange(len(steps)) + (self.firsts[tasks["kind"]] - starts).repeat(counts)
+        kinds = state.steps[steps["step"]]
+        steps["job"], steps["awaits"], steps["share"] = slots.repeat(counts), kinds["awaits"], kinds["share"]
+        steps["cycles"] *= kinds["share"]
+        steps["result"] = np.where(kinds["result"] > 0, kinds["result"] * steps["result"], -1)
+        steps["clip"], steps["decided"], steps["status"] = -1, np.inf, IDLE
+        taken, whole = self.slots.fill(steps), counts > 0
+        sibling = state.tasks["sibling"]
+        sibling[taken[:-1]] = taken[1:]
+        sibling[taken[(starts + counts - 1)[whole]]] = -1
+        sibling[slots[whole]] = taken[starts[whole]]
 
-    def _release(self, job: int, step: int, stages: list[float], time: float) -> int:
-        task, progress, slot = self.task, self.progress[job], int(self.slots.fill(BLANK)[0])
-        graph, size = progress.graph, task["size"][job]
-        for name in _INHERITED:
-            task[name][slot] = task[name][job]
-        on_vehicle = [data for data in [graph.inputs[step]] if data]
-        for before, data in graph.after[step].items():
-            if progress.nodes[before] < 0:
-                on_vehicle.append(data)
-            else:
-                self.state.inputs[slot, task["inputs"][slot]] = (
-                    data.share * size + data.bits,
-                    progress.nodes[before],
-                )
-                task["inputs"][slot] += 1
-        task["job"][slot], task["step"][slot], task["created"][slot] = job, step, time
-        task["uploads"][slot] = bool(on_vehicle)
-        task["size"][slot] = float(sum(data.share * size + data.bits for data in on_vehicle))
-        task["share"][slot], task["cycles"][slot] = (
-            graph.shares[step],
-            graph.shares[step] * task["cycles"][job],
-        )
-        task["result"][slot] = -1.0 if graph.before[step] else task["result"][job] / graph.ends
-        left_s = max(task["deadline"][job] - time, SLACK_S)
-        task["due"][slot] = time + left_s * graph.shares[step] / graph.ahead[step]
-        progress.running += 1
-        progress.stages[step] = stages
-        return slot
 
-    def step_ended(self, slot: int, time: float) -> None:
-        task = self.task
-        job, step, ended = task["job"][slot], task["step"][slot], task["ended"][slot]
-        progress, stamps = self.progress[job], [min(task[stamp][slot], ended) for stamp in STAMPS]
-        graph, outcome = progress.graph, task["outcome"][slot]
-        stages = [
-            s + end - start for s, start, end in zip(progress.stages[step], stamps, stamps[1:], strict=False)
-        ]
-        progress.running -= 1
-        task["status"][slot] = FREE
-        for name in ("energy_vehicle", "energy_infrastructure"):
-            task[name][job] += task[name][slot]
-        if not progress.failed:  # the task's record is that of the path to its last step, or first failure
-            progress.failed = outcome > Outcome.LATE
-            task["outcome"][job] = outcome
-            for name in _OF_LAST_STEP:
-                task[name][job] = task[name][slot]
-            for stamp, after_s in zip(STAMPS[1:], np.cumsum(stages).tolist(), strict=True):
-                task[stamp][job] = task["created"][job] + after_s
-        if not progress.failed:
-            node, content_per_bit = self.state.computers[["node", "content_per_bit"]].item(
-                task["computer"][slot]
-            )
-            progress.nodes[step] = -1 if task["place"][slot] == Place.LOCAL else node
-            progress.content_per_bit += graph.shares[step] * content_per_bit
-            task["quality"][job] += graph.shares[step] * task["quality"][slot]
-            for following in graph.before[step]:
-                if all(before in progress.nodes for before in graph.after[following]):
-                    self.submit(self._release(job, following, stages, ended), time)
-        if not progress.running:
-            self._close(job)
+def _describe(kind: TaskType, rows: np.ndarray, edges: np.ndarray) -> None:
+    steps = kind.graph
+    number, work = {name: k for k, name in enumerate(steps)}, sum(step.work for step in steps.values())
+    for k, step in enumerate(steps.values()):
+        rows["share"][k], rows["awaits"][k] = step.work / work, len(step.after)
+        if data := step.input or (None if step.after else Data(share=1.0)):
+            rows[["input_share", "input_bits", "uploads"]][k] = data.share, data.bits, True
+        for name, data in step.after.items():
+            edges[k, number[name]] = data.share, data.bits, True
+    leads_on = edges["exists"][:, : len(steps)].astype(bool)
+    for k in reversed(range(len(steps))):
+        rows["ahead"][k] = rows["share"][k] + rows["ahead"][leads_on[:, k]].max(initial=0)
+    ends = ~leads_on.any(axis=0)
+    rows["result"] = ends / max(1, ends.sum())
 
-    def _close(self, job: int) -> None:
-        task, progress = self.task, self.progress.pop(job)
-        if task["outcome"][job] == Outcome.ON_TIME:
-            joules = task["energy_vehicle"][job] + task["energy_infrastructure"][job]
-            earned = task["utility"][job] = utility(
-                self.state.scale, joules, task["content"][job] * progress.content_per_bit
-            )
-            self.state.earned += earned
-            self.state.channels["utility"][task["channel"][job]] += earned
-        task["status"][job] = CLOSED
+
+@formula
+def release(w: State, step: Row, cause: int, time: float) -> None:
+    """Make a task of a step whose inputs are done. It uploads those that lie on the vehicle."""
+    job, kind = w.tasks[step.job], w.steps[step.step]
+    step.size, step.uploads = kind.input_share * job.size + kind.input_bits, kind.uploads
+    k, slot = 0, job.sibling
+    while w.tasks[slot].step < step.step and kind.awaits:
+        edge, before = w.edges[step.step, k], w.tasks[slot]
+        if edge.exists and before.place == Place.LOCAL:
+            step.size, step.uploads = step.size + edge.share * job.size + edge.bits, True
+        elif edge.exists:
+            step.inputs = True
+        k, slot = k + 1, before.sibling
+    step.created, step.cause, step.status = time, cause, LIVE
+    step.due = time + max(job.deadline - time, SLACK_S) * kind.share / kind.ahead
+    job.awaits += 1
+
+
+def step_ended(w: State, slot: int, now: float) -> int:
+    """Release the steps that waited only for this one. Returns how many posts there are."""
+    w.now = now
+    step = w.tasks[slot]
+    job = w.tasks[step.job]
+    step.status = IDLE
+    job.awaits -= 1
+    job.energy_vehicle += step.energy_vehicle
+    job.energy_infrastructure += step.energy_infrastructure
+    if job.outcome <= Outcome.LATE.value:
+        job.outcome, job.cause = step.outcome, slot
+    column, later = step.step - w.tasks[job.sibling].step, step.sibling
+    while later >= 0 and job.outcome <= Outcome.LATE.value:
+        following = w.tasks[later]
+        if w.edges[following.step, column].exists:
+            following.awaits -= 1
+            if following.awaits == 0:
+                release(w, following, slot, step.ended)
+                post(w, later, RELEASED, now)
+        later = following.sibling
+    if job.awaits == 0:
+        _sum_up(w, job)
+    return w.posted
+
+
+@formula
+def _sum_up(w: State, job: Row) -> None:
+    """A task's record is that of the path to its last step, or to its first failure."""
+    last, slot = w.tasks[job.cause], job.cause
+    job.x, job.y, job.rsu, job.channel = last.x, last.y, last.rsu, last.channel
+    job.computer, job.place, job.lane, job.speed = last.computer, last.place, last.lane, last.speed
+    job.decided = job.uploaded = job.arrived = job.started = job.finished = job.ended = job.created
+    while slot >= 0:
+        step = w.tasks[slot]
+        job.decided += min(step.decided, step.ended) - step.created
+        job.uploaded += min(step.uploaded, step.ended) - step.created
+        job.arrived += min(step.arrived, step.ended) - step.created
+        job.started += min(step.started, step.ended) - step.created
+        job.finished += min(step.finished, step.ended) - step.created
+        job.ended += step.ended - step.created
+        slot = step.cause
+    content_per_bit, slot = 0.0, job.sibling
+    while slot >= 0:
+        step = w.tasks[slot]
+        if step.finished < np.inf:
+            content_per_bit += step.share * w.computers[step.computer].content_per_bit
+            job.quality += step.share * step.quality
+        step.status, slot = FREE, step.sibling
+    close(w, job, content_per_bit)

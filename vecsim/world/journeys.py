@@ -8,7 +8,7 @@ from typing import Any
 from simpy import Environment
 
 from vecsim.model.outcome import Outcome
-from vecsim.world import stages, stations
+from vecsim.world import graphs, stages, stations
 from vecsim.world.backhaul import Routes
 from vecsim.world.events import Served, call_at
 from vecsim.world.slots import Slots
@@ -52,12 +52,13 @@ class Journeys:
         self.state: State = slots.state
         self.task = slots.field
         self.link: dict[str, Any] = {name: self.state.links[name].data for name in LINK.names or ()}
-        self.step_ended: Served | None = None
         self.changed: Callable[[float], None] | None = None  # told whenever a lane's state may have changed
         self.planned: dict[int, PlannedLane] = {}  # by lane
         self._resume = self.state.bind(stages.resume)
         if len(self.state.stations):
             self._ring = self.state.bind(stations.ring)
+        if len(self.state.steps):
+            self._step_ended = self.state.bind(graphs.step_ended)
         self._posted = self.state.view("posted")
         self._handlers: dict[int, Served] = {
             stages.EXPECTED: self._expect,
@@ -66,6 +67,7 @@ class Journeys:
             stages.WAIT_TO_RETURN: lambda slot, time: self.resume(slot, stages.RETURN, time, time),
             stages.ON_LINKS_BACK: self._send_back,
             stages.ENDED: self._ended,
+            stages.RELEASED: submit,
             stages.ALARM: self._answer,
         }
 
@@ -154,8 +156,9 @@ class Journeys:
             for field in ("computer", "place", "lane", "room"):
                 task[field][slot] = -1
             self.submit(slot, time)
-        elif self.step_ended and task["job"][slot] >= 0:
-            self.step_ended(slot, time)
+        elif task["job"][slot] >= 0:
+            if self._step_ended(slot, time):
+                self.take_posts(time)
         else:
             task["attempt"][slot] = self.state.retries
             self.resume(slot, stages.END, task["ended"][slot], time)

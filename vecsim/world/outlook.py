@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.spatial import KDTree
 
 from vecsim.errors import SettingError
+from vecsim.model.arrays import Floats
 from vecsim.model.energy import compute_j
 from vecsim.model.streams import Streams
 from vecsim.scenario.offloading import OffloadingSettings
@@ -42,10 +42,12 @@ class Outlook:
         self.settings, self.streams = settings, Streams(settings.seed)
         self.layout, self.clips = lay_out(settings, self.streams), Clips(settings)
         self.radio, self.radius_m = radio_of(settings)
-        self.covered = _covered_share(settings, self.layout, self.radius_m)
+        if isinstance(settings.vehicles.mobility, Trace) or settings.rsus.file or settings.rsus.at:
+            _check_coverage(settings, self.layout, self.radius_m)
         # Enough vehicles for every turn of their lists, whatever the first replication has.
         self.groups = list(computers.groups(settings, len(self.layout.rsus), 60))
         self.best, self.speeds = computers.build(self.groups, self.clips, None)
+        self.slots_each = 1 + workload.most_steps(settings)
         self.needs = [self._need(name) for name in settings.tasks]
         self.tasks = sum(need.tasks for need in self.needs)
         self._check_limits()
@@ -58,10 +60,10 @@ class Outlook:
         settings, duration_s, rsus = self.settings, self.layout.duration_s, len(self.layout.rsus)
         slices, step_s = settings.radio.slices, settings.timeline_step
         services = sum(kind.service.count for kind in settings.tasks.values() if kind.service)
-        at_once = self.tasks * min(1, settings.decisions.interval / duration_s)
+        at_once = self.tasks * min(1, settings.decisions.interval / duration_s) * self.slots_each
         for key, what, count, limit in (
             ("tasks", "tasks in a run", self.tasks, MAX_TASKS),
-            ("decisions.interval", "tasks that wait for one decision", at_once, MAX_TASKS_AT_ONCE),
+            ("decisions.interval", "tasks and steps that wait for one decision", at_once, MAX_TASKS_AT_ONCE),
             ("radio.slices.period", "periods", duration_s / slices.period if slices else 0, MAX_ROWS),
             ("timeline_step", "rows", rsus * duration_s / step_s if step_s else 0, MAX_ROWS),
             ("servers.cache", "pairs of server and service", rsus * services, MAX_ROWS),
@@ -93,10 +95,12 @@ class Outlook:
         if self.settings.cloud:
             load += f", {cycles / capacity.sum():.0%} with the clouds"
         reach = "no limit to their range" if self.radius_m == np.inf else f"radius {self.radius_m:.0f} m"
+        gaps_m = _gaps_m(sample_traffic(layout.tracks, layout.duration_s), layout.rsus)
+        covered = np.mean(gaps_m <= self.radius_m) if len(gaps_m) else 1.0
         facts = {
             "duration": f"{layout.duration_s:g} s, of which {self.settings.warmup:g} s are warm-up",
             "vehicles": f"{layout.mean_vehicles:,.0f} at a time, {layout.vehicles:,} in all",
-            "RSUs": f"{rsus:,}, {reach}, covering {self.covered:.0%} of the traffic",
+            "RSUs": f"{rsus:,}, {reach}, covering {covered:.0%} of the traffic",
             "tasks": f"about {self.tasks:,.0f} a run, {self.tasks / layout.duration_s:,.4g} a second",
             "offered load": load,
         }
@@ -122,9 +126,9 @@ class Outlook:
                     ("tasks", name, "at"), f"must be before the run ends at {layout.duration_s:g} s"
                 )
             bursts = [len(layout.present(time_s)) * kind.burst.mean for time_s in kind.at]
-            if max(bursts) > MAX_TASKS_AT_ONCE:
+            if max(bursts) * self.slots_each > MAX_TASKS_AT_ONCE:
                 raise SettingError(
-                    ("tasks", name, "burst"), f"makes more than {MAX_TASKS_AT_ONCE:,} tasks at once"
+                    ("tasks", name, "burst"), f"makes more than {MAX_TASKS_AT_ONCE:,} tasks and steps at once"
                 )
             tasks = sum(bursts)
         else:
@@ -147,32 +151,35 @@ class Outlook:
         return Need(tasks, size[0], cycles[0], size[1], cycles[1], content)
 
 
-def _covered_share(settings: OffloadingSettings, layout: Layout, radius_m: float) -> float:
-    """The share of the traffic in range of an RSU. Where files give none, raises with the likely cause."""
-    from_files = isinstance(settings.vehicles.mobility, Trace) or settings.rsus.file or settings.rsus.at
-    traffic = sample_traffic(layout.tracks, layout.duration_s, 20_000 if from_files else 200)
-    if not len(traffic):
-        return 1.0
-    gaps_m = KDTree(layout.rsus).query(traffic)[0]
-    if gaps_m.min() <= min(radius_m, FARTHEST_M) or not from_files:
-        return float(np.mean(gaps_m <= radius_m))
-    tree, cause = KDTree(traffic), "widen rsus.radius, or move the RSUs"
+def _gaps_m(places: Floats, others: Floats) -> Floats:
+    """From each place to the nearest of the others."""
+    from scipy.spatial import KDTree
+
+    return KDTree(others).query(places)[0]
+
+
+def _check_coverage(settings: OffloadingSettings, layout: Layout, radius_m: float) -> None:
+    """Where no traffic is ever in range of an RSU, raises with the likely cause."""
+    traffic = sample_traffic(layout.tracks, layout.duration_s)
+    if not len(traffic) or (least_m := _gaps_m(traffic, layout.rsus).min()) <= min(radius_m, FARTHEST_M):
+        return
+    cause = "widen rsus.radius, or move the RSUs"
     if settings.rsus.file and layout.projection:
         from vecsim.readers.sites import read_sites
 
         sites = read_sites(settings.rsus.file, settings.rsus.columns, settings.rsus.coordinates)
         swapped = to_metres(settings, layout.projection, sites.y, np.clip(sites.x, -90, 90))
-        if tree.query(np.nan_to_num(swapped, posinf=1e12, neginf=-1e12))[0].min() < gaps_m.min() / 10:
+        if _gaps_m(np.nan_to_num(swapped, posinf=1e12, neginf=-1e12), traffic).min() < least_m / 10:
             cause = "latitude and longitude seem to be swapped in one file; name them with 'columns'"
-        elif gaps_m.min() > 50_000:
+        elif least_m > 50_000:
             cause = "the sites and the trace seem to be of different places"
-    elif tree.query(layout.rsus[:, ::-1])[0].min() < gaps_m.min() / 10:
+    elif _gaps_m(layout.rsus[:, ::-1], traffic).min() < least_m / 10:
         cause = "x and y seem to be swapped"
-    elif gaps_m.min() > 20 * radius_m:
+    elif least_m > 20 * radius_m:
         cause = "the RSUs and the vehicles seem to have different origins or units"
     low, high = traffic.min(axis=0), traffic.max(axis=0)
     raise SettingError(
         "rsus",
-        f"no vehicle ever enters coverage: the nearest comes within {gaps_m.min():,.0f} m of an RSU, and the "
+        f"no vehicle ever enters coverage: the nearest comes within {least_m:,.0f} m of an RSU, and the "
         f"traffic spans x {low[0]:.0f} to {high[0]:.0f} m, y {low[1]:.0f} to {high[1]:.0f} m; {cause}",
     )

@@ -10,6 +10,7 @@ from vecsim.model.outcome import Outcome
 from vecsim.model.problem import FORBIDDEN, REJECT, SLACK_S, Place
 from vecsim.model.utility import guided_value
 from vecsim.world.coverage import find_neighbours, link, position, present, rsu_link, serving
+from vecsim.world.graphs import release
 from vecsim.world.stages import DONE, END, EXPECTED, UPLOAD, advance, cycles_on, end, post
 from vecsim.world.state import LIVE, PLANNED, Row, State
 from vecsim.world.stations import settle
@@ -28,9 +29,29 @@ def enlist(w: State, first: int, stop: int, now: float) -> int:
     w.now = now
     for k in range(first, stop):
         slot = w.agenda[k]
-        if w.tasks[slot].status == LIVE:
+        task = w.tasks[slot]
+        if task.status == LIVE:
             _enlist(w, slot)
+        else:
+            _enlist_first_steps(w, task)
     return w.due_count - w.due_first
+
+
+def enlist_again(w: State, slot: int, now: float) -> None:
+    """The same for a later step, or a task that is tried again."""
+    w.now = now
+    _enlist(w, slot)
+
+
+@formula
+def _enlist_first_steps(w: State, job: Row) -> None:
+    slot = job.sibling
+    while slot >= 0:
+        step = w.tasks[slot]
+        if step.awaits == 0:
+            release(w, step, -1, job.created)
+            _enlist(w, slot)
+        slot = step.sibling
 
 
 @formula
@@ -45,7 +66,7 @@ def _enlist(w: State, slot: int) -> None:
         task.rate, task.loss = rsu_link(w, task.x, task.y, rsu)
         w.channels[task.channel].tasks += 1
         w.channels[task.channel].offered_s += task.size / task.rate
-    elif w.first_vehicle < 0 or task.inputs > 0:
+    elif w.first_vehicle < 0 or task.inputs:
         task.outcome = Outcome.OUT_OF_COVERAGE.value
         stage = end(w, task, w.now)
         if stage != DONE:
@@ -217,11 +238,10 @@ def _with_retransmissions(w: State, airtime_s: float, loss: float) -> tuple[floa
 
 @formula
 def _offer_vehicles(w: State, i: int) -> None:
-    slot = w.batch[i]
-    task = w.tasks[slot]
+    task = w.tasks[w.batch[i]]
     if w.first_vehicle < 0:
         return
-    ready = w.decision_s + inputs_s(w, slot, task.rsu, task.rate)
+    ready = w.decision_s + inputs_s(w, task, task.rsu, task.rate)
     _offer(w, i, w.task_ints[OWN, i], ready, 0.0, 0.0, 0.0)
     for k in range(_neighbours(w, task)):
         trip = w.neighbours[k].index
@@ -232,8 +252,7 @@ def _offer_vehicles(w: State, i: int) -> None:
 
 @formula
 def _offer_servers(w: State, i: int) -> None:
-    slot = w.batch[i]
-    task = w.tasks[slot]
+    task = w.tasks[w.batch[i]]
     rsu = task.rsu
     if rsu < 0:
         return
@@ -248,8 +267,8 @@ def _offer_servers(w: State, i: int) -> None:
         ready = service_ready(w, task, number, w.now + w.decision_s) - w.now
         if task.uploads:
             ready = max(ready, uploaded + transfer(w, rsu, node, task.size)[0])
-        if task.inputs > 0:
-            ready = max(ready, w.decision_s + inputs_s(w, slot, node, math.inf))
+        if task.inputs:
+            ready = max(ready, w.decision_s + inputs_s(w, task, node, math.inf))
         back = transfer(w, node, rsu, task.result)[0] + task.result / task.rate if task.result >= 0 else 0.0
         feasible |= _offer(w, i, number, ready, back, airtime_s, loss)
         if w.task_ints[NEAREST, i] < 0 and computer.seen_up and computer.place == Place.EDGE:

@@ -5,18 +5,17 @@ from typing import Any
 import numpy as np
 
 from vecsim.model.arrays import Ints
-from vecsim.world.state import CLOSED, FREE, INPUT, NODE, POST, TASK, State
+from vecsim.world.state import CLOSED, FREE, NODE, POST, TASK, State
 
 _BYTES = np.dtype((np.void, TASK.itemsize))  # NumPy moves these whole, and records field by field
 
 
 class Slots:
-    def __init__(self, state: State, inputs: int) -> None:
+    def __init__(self, state: State) -> None:
         self.state = state
         self.field: dict[str, Any] = {}
         """Each field of the tasks as a memoryview by slot, since a NumPy record is slow in Python."""
         self._free: Ints = np.empty(0, np.int64)
-        state.inputs = np.zeros((0, inputs), INPUT)
 
     def fill(self, tasks: np.ndarray) -> Ints:
         """Put these records into free slots."""
@@ -38,9 +37,9 @@ class Slots:
     def _grow(self, more: int) -> None:
         state, old = self.state, len(self.state.tasks)
         size = old + max(more + 16, old // 4)
-        for name in ("tasks", "inputs", "batch"):
+        for name in ("tasks", "batch"):
             before = getattr(state, name)
-            after = np.zeros((size, *before.shape[1:]), before.dtype)
+            after = np.zeros(size, before.dtype)
             after[:old] = before
             setattr(state, name, after)
         if len(state.stations):

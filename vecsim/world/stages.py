@@ -19,7 +19,7 @@ from vecsim.world.transfers import inputs_s, transfer
 
 UPLOAD, FORWARD, ARRIVE, RUN, RETURN, DOWNLINK, END = range(7)
 IN_BAND, AT_COMPUTER, DONE = range(7, 10)
-EXPECTED, ON_LINKS, AT_LANE, WAIT_TO_RETURN, ON_LINKS_BACK, ENDED, ALARM = range(10, 17)  # posted
+EXPECTED, ON_LINKS, AT_LANE, WAIT_TO_RETURN, ON_LINKS_BACK, ENDED, RELEASED, ALARM = range(10, 18)  # posted
 Next = tuple[int, float]
 LOSS_DRAW = 1 << 40  # keeps the keys of these draws apart from those of shadowing
 
@@ -36,7 +36,7 @@ def advance(w: State, slot: int, stage: int, time: float) -> None:
     task = w.tasks[slot]
     while stage <= END:
         if stage == UPLOAD:
-            stage, time = _upload(w, slot, time)
+            stage, time = _upload(w, task, time)
         elif stage == FORWARD:
             stage, time = _forward(w, task, time)
         elif stage == ARRIVE:
@@ -87,13 +87,12 @@ def _fail(task: Row, outcome: Outcome, time: float) -> Next:
 
 
 @formula
-def _upload(w: State, slot: int, time: float) -> Next:
-    task = w.tasks[slot]
+def _upload(w: State, task: Row, time: float) -> Next:
     computer = w.computers[task.computer]
-    if task.inputs > 0:
+    if task.inputs:
         local = task.place == Place.LOCAL
         node, downlink_bps = (task.rsu, task.rate) if local else (computer.node, math.inf)
-        task.inputs_ready = max(task.inputs_ready, time + inputs_s(w, slot, node, downlink_bps))
+        task.inputs_ready = max(task.inputs_ready, time + inputs_s(w, task, node, downlink_bps))
     if task.place == Place.LOCAL or not task.uploads:
         task.uploaded = time
         return ARRIVE, time
@@ -290,10 +289,15 @@ def end(w: State, task: Row, time: float) -> int:
         _release(w, task, time)
     if awaited or task.job >= 0 or (task.outcome == Outcome.LOST_FAULT and task.attempt < w.retries):
         return ENDED
+    close(w, task, w.computers[task.computer].content_per_bit)
+    return DONE
+
+
+@formula
+def close(w: State, task: Row, content_per_bit: float) -> None:
     if task.outcome == Outcome.ON_TIME:
-        content = task.content * w.computers[task.computer].content_per_bit
-        task.utility = utility(w.scale, task.energy_vehicle + task.energy_infrastructure, content)
+        joules = task.energy_vehicle + task.energy_infrastructure
+        task.utility = utility(w.scale, joules, task.content * content_per_bit)
         w.earned += task.utility
         w.channels[task.channel].utility += task.utility
     task.status = CLOSED
-    return DONE

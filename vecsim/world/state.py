@@ -31,15 +31,18 @@ TASK = _record(
     + " energy_vehicle energy_infrastructure utility",
     ints="trip clip service rsu channel computer lane room"
     + " job step"  # for a step, the slot of its task and its own number; otherwise -1
+    + " sibling"  # the slot of a task's first step, or of a step's next
+    + " cause"  # the slot of the step that released this one, or that ended this task
+    + " awaits"  # how many steps it waits for
     + " peer"  # the trip of the neighbour that runs it, or the RSU that returns its result
     + " next",  # the slot of the next task that waits at its RSU
     bytes="kind place lost attempt outcome status"
-    + " inputs"  # how many of a step's inputs lie on servers
+    + " inputs"  # whether some of a step's inputs lie on servers
     + " uploads"  # whether it has anything to send from the vehicle
     + " held",  # whether it counts in its computer's backlog
 )
-FREE, LIVE, WHOLE, CLOSED = range(4)
-"""A slot's status. WHOLE is a live task that is placed step by step; a CLOSED one waits to be recorded."""
+FREE, LIVE, WHOLE, IDLE, CLOSED = range(5)
+"""A slot's status. A WHOLE task has steps, each IDLE but in its turn. A CLOSED one waits to be recorded."""
 
 COMPUTER = _record(
     floats="frequency lane_hz capacitance quality content_per_bit idle_power fails_at backlog"
@@ -69,7 +72,13 @@ LINK = _record("delay per_bit free fails_at", "source target")
 CHANNEL = _record("free planned share tasks offered_s utility requests misses cache_priority")
 SERVICE = _record("bits fetch_s", "kind")
 HOLDING = _record("ready last_use uses")
-INPUT = _record("bits", "node")
+STEP = _record(
+    floats="share input_share input_bits"
+    + " ahead"  # the most work on a path from here on, its own included
+    + " result",  # its share of the task's
+    ints="awaits uploads",
+)
+EDGE = _record("share bits", "exists")
 PERIOD = _record("busy_s waiting_s energy_j tasks")
 PRICE = _record("price gain supply_s")  # of a second, how fast that moves, and its seconds a task
 POST = _record("time", "stage slot")
@@ -83,9 +92,10 @@ class State(Struct):
 
     # Tasks, each in a slot that is used again once the task is recorded
     tasks: Annotated[np.ndarray, Of(TASK)]
-    inputs: Annotated[np.ndarray, Of(INPUT, 2)]  # [slot, input of a step]
     agenda: IntField  # the slots of the latest block, in order of creation
     clip_cycles: GridField  # [clip, detector]; -1 for the task's own
+    steps: Annotated[np.ndarray, Of(STEP)]
+    edges: Annotated[np.ndarray, Of(EDGE, 2)]  # [step, an earlier step's place in their graph]
 
     # Vehicles and coverage
     waypoints: Annotated[np.ndarray, Of(WAYPOINT)]

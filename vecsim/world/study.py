@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from time import perf_counter
-from typing import Any, cast, get_args
+from typing import get_args
 
 import numpy as np
 
@@ -37,6 +37,8 @@ METRICS = (
     Metric("decision_ms", "Decision time", "ms", "lower"),
 )
 MAX_DUMPED = 100_000
+TRACED_AMONG = 100  # all searchers' convergence is traced on the largest of so many first batches
+PRICED = Method(name="priced", label="priced")
 _WARM: set[object] = set()
 
 
@@ -88,7 +90,10 @@ def warm_up(job: Job) -> None:
         mobility.trace(job.settings.vehicles.mobility)
     compile_kernels(job.settings)
     if (key := (job.method.name, job.method.file)) not in _WARM:
-        registry.build(job.method, job.streams("scheduler")).warm_up()
+        scheduler = registry.build(job.method, job.streams("scheduler"))
+        scheduler.warm_up()
+        if hasattr(scheduler, "convergence"):
+            registry.build(PRICED, job.streams("scheduler")).warm_up()
         import pandas  # noqa: F401  (Arrow imports it when it first meets an array)
 
         _WARM.add(key)
@@ -106,11 +111,12 @@ def run(job: Job) -> Run:
 
         world = World(settings, streams, record, bounded=True)
         tally = Tally(world, detailed=job.replication == 0)
-        decision_ms, largest = _play(world, scheduler, job)
+        decision_ms = _play(world, scheduler, job)
     row, tables = tally.row() | {"decision_ms": decision_ms}, tally.tables()
-    if largest is not None:
-        evaluations, worth = cast(Any, scheduler).convergence(largest)
-        tables["convergence"] = {"evaluations": evaluations, "worth": worth}
+    if job.replication == 0 and (trace := getattr(scheduler, "convergence", None)):
+        batches = itertools.islice(_met_by_priced(settings, 0), TRACED_AMONG)
+        if largest := max(batches, key=lambda problem: len(problem.deadline), default=None):
+            tables["convergence"] = dict(zip(("evaluations", "worth"), trace(largest), strict=True))
     warnings = [note for table in world.clips.tables.values() for note in table.notes]
     if isinstance(settings.vehicles.mobility, Trace):
         warnings += mobility.trace(settings.vehicles.mobility).repairs
@@ -124,19 +130,16 @@ def run(job: Job) -> Run:
     return Run(row, tables, tuple(warnings))
 
 
-def _play(world: World, scheduler: Scheduler, job: Job) -> tuple[float, Problem | None]:
-    """Run the world. Returns the mean time of a decision and, for a searcher, the largest problem."""
+def _play(world: World, scheduler: Scheduler, job: Job) -> float:
+    """Run the world. Returns the mean time of a decision, in milliseconds."""
     next_decision, commit, decide = world.next_decision, world.commit, scheduler.decide
     control = getattr(scheduler, "control", None)
-    keeps = job.replication == 0 and hasattr(scheduler, "convergence")
-    decisions, seconds, largest = 0, 0.0, None
+    decisions, seconds = 0, 0.0
     while (problem := next_decision()) is not None:
         if not isinstance(problem, Problem):
             if control:
                 world.allocate(control(problem))
             continue
-        if keeps and (largest is None or len(problem.deadline) > len(largest.deadline)):
-            largest = problem.copy()
         if job.problems:
             _dump(problem, job, decisions)
         started = perf_counter()
@@ -147,7 +150,7 @@ def _play(world: World, scheduler: Scheduler, job: Job) -> tuple[float, Problem 
             commit(plan)
         except RunError as error:
             raise RunError(f"scheduler '{job.method.label}' {error}") from None
-    return 1e3 * seconds / max(decisions, 1), largest
+    return 1e3 * seconds / max(decisions, 1)
 
 
 def _dump(problem: Problem, job: Job, number: int) -> None:
@@ -163,13 +166,18 @@ def problems(settings: OffloadingSettings) -> Iterator[Problem]:
     """Problems to learn from, without end: those that `priced` meets in replications that no run uses."""
     (settings,) = with_references([settings])
     for replication in itertools.count(1_000_000):
-        streams = Streams(settings.seed, replication)
-        world, count = World(settings, streams), 0
-        scheduler = registry.build(Method(name="priced", label="priced"), streams("scheduler"))
-        while (problem := world.next_decision()) is not None:
-            if isinstance(problem, Problem):
-                count += 1
-                yield problem.copy()
-                world.commit(scheduler.decide(problem))
-        if not count:
+        posed = _met_by_priced(settings, replication)
+        if (first := next(posed, None)) is None:
             raise RunError("the scenario poses no problem to learn from: it makes no tasks")
+        yield first
+        yield from posed
+
+
+def _met_by_priced(settings: OffloadingSettings, replication: int) -> Iterator[Problem]:
+    streams = Streams(settings.seed, replication)
+    world = World(settings, streams)
+    scheduler = registry.build(PRICED, streams("scheduler"))
+    while (problem := world.next_decision()) is not None:
+        if isinstance(problem, Problem):
+            yield problem.copy()
+            world.commit(scheduler.decide(problem))

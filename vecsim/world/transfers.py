@@ -3,6 +3,7 @@
 import math
 
 from vecsim.model.compiled import formula
+from vecsim.model.problem import Place
 from vecsim.world.state import Row, State
 
 CACHE_POLICIES = ("lru", "lfu", "static")
@@ -25,12 +26,18 @@ def transfer(w: State, source: int, target: int, bits: float) -> tuple[float, fl
 
 
 @formula
-def inputs_s(w: State, slot: int, node: int, downlink_bps: float) -> float:
+def inputs_s(w: State, step: Row, node: int, downlink_bps: float) -> float:
     """The time until the inputs of a step that lie on servers are at a node, and down a link from there."""
-    seconds = 0.0
-    for k in range(w.tasks[slot].inputs):
-        data = w.inputs[slot, k]
-        seconds = max(seconds, transfer(w, data.node, node, data.bits)[0] + data.bits / downlink_bps)
+    if not step.inputs:
+        return 0.0
+    job = w.tasks[step.job]
+    seconds, k, before = 0.0, 0, w.tasks[job.sibling]
+    while before.step < step.step:
+        edge = w.edges[step.step, k]
+        if edge.exists and before.place != Place.LOCAL:
+            bits, source = edge.share * job.size + edge.bits, w.computers[before.computer].node
+            seconds = max(seconds, transfer(w, source, node, bits)[0] + bits / downlink_bps)
+        k, before = k + 1, w.tasks[before.sibling]
     return seconds
 
 

@@ -32,6 +32,15 @@ def decision_times(created: Floats, interval_s: float) -> Floats:
     return np.maximum(created, np.ceil(created / interval_s - 1e-9) * interval_s)
 
 
+def most_steps(settings: OffloadingSettings) -> int:
+    return max(kind.split or len(kind.steps or ()) for kind in settings.tasks.values())
+
+
+def _block_tasks(settings: OffloadingSettings) -> int:
+    """Each step takes a slot too."""
+    return max(1, 4 * BLOCK // max(4, most_steps(settings)))
+
+
 def popularity(service: Service) -> Floats:
     weights = np.arange(1.0, service.count + 1) ** -service.zipf
     return weights / weights.sum()
@@ -44,7 +53,7 @@ def blocks(
     sources = [_source(name, settings, layout, clips, streams) for name in settings.tasks]
     waiting: list[Columns] = []
     reached = dict.fromkeys(sources, -np.inf)  # each has given all its tasks from before this time
-    interval_s, count = settings.decisions.interval, 0
+    interval_s, enough, count = settings.decisions.interval, _block_tasks(settings), 0
     while reached:
         slowest = min(reached, key=reached.__getitem__)
         drawn = next(slowest, None)
@@ -53,7 +62,7 @@ def blocks(
         elif len(drawn["created"]):
             waiting.append(drawn)
             reached[slowest] = drawn["created"][-1]
-        if not waiting or (reached and sum(len(part["created"]) for part in waiting) < BLOCK):
+        if not waiting or (reached and sum(len(part["created"]) for part in waiting) < enough):
             continue
         horizon = decision_times(np.array([min(reached.values(), default=np.inf)]), interval_s)[0]
         cuts = [np.searchsorted(decision_times(part["created"], interval_s), horizon) for part in waiting]
@@ -83,16 +92,17 @@ def _source(
 ) -> Iterator[Columns]:
     """The tasks of one type."""
     draws, kind = _Draws(name, settings, clips, streams), settings.tasks[name]
+    enough = _block_tasks(settings)
     if kind.log:
         times, trips, rows = arrivals.logged(name, settings, layout, streams)
         columns = log_columns(name, settings)
-        for start in range(0, len(rows), BLOCK):
-            part = slice(start, start + BLOCK)
+        for start in range(0, len(rows), enough):
+            part = slice(start, start + enough)
             yield draws.tasks(
                 times[part], trips[part], {key: column[rows[part]] for key, column in columns.items()}
             )
         return
-    block = max(1, int(BLOCK / len(settings.tasks) / max(1.0, kind.burst.mean)))
+    block = max(1, int(enough / len(settings.tasks) / max(1.0, kind.burst.mean)))
     bursts = arrivals.timed(kind, layout) if kind.at else arrivals.poisson(name, kind, layout, streams, block)
     for times, trips in bursts:
         counts = np.rint(draws.one("burst", len(times))).astype(np.int64)

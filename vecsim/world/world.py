@@ -15,19 +15,18 @@ from vecsim.model.problem import Problem
 from vecsim.model.streams import Streams
 from vecsim.model.struct import compiled
 from vecsim.scenario.offloading import OffloadingSettings
-from vecsim.world import arrivals, bound, coverage, faults, posing, stages, stations, workload
+from vecsim.world import arrivals, bound, coverage, faults, graphs, posing, stages, stations, workload
 from vecsim.world.backhaul import Routes
 from vecsim.world.batches import Batches
 from vecsim.world.bound import Bound
 from vecsim.world.building import build_state, has_events, has_stations
 from vecsim.world.content import Clips
 from vecsim.world.events import call_at
-from vecsim.world.graphs import Graph, Graphs
+from vecsim.world.graphs import Graphs
 from vecsim.world.journeys import Journeys
 from vecsim.world.layout import lay_out
 from vecsim.world.reports import Neighbourhood, Slices, StaleView
 from vecsim.world.slots import Slots
-from vecsim.world.state import WHOLE
 
 CONTROL_DUE = -1
 
@@ -57,16 +56,13 @@ class World:
         self.outages = (
             faults.outages(settings.faults, self.routes, state.duration_s, streams) if settings.faults else []
         )
-        graphs = {number: Graph(kind) for number, kind in enumerate(settings.tasks.values()) if kind.graph}
-        self.slots = Slots(
-            state, max((len(after) for graph in graphs.values() for after in graph.after), default=0)
-        )
+        self.slots = Slots(state)
+        self._graphs = Graphs(settings, self.slots) if workload.most_steps(settings) else None
         self.now = 0.0
         self._due = 0  # batches
         self._resubmitted: dict[float, list[int]] = {}
         self._batches = Batches(state)
         self._enlist, self._commit = state.bind(posing.enlist), state.bind(posing.commit)
-        self._graphs = Graphs(self.slots, graphs, self._submit) if graphs else None
         self._neighbourhood = Neighbourhood(state, self.layout) if settings.vehicles.v2v else None
         self._journeys = self._start_journeys()
         self.env.process(self._arrivals(workload.blocks(settings, self.layout, self.clips, streams)))
@@ -112,8 +108,6 @@ class World:
         if not has_events(settings):
             return None
         journeys = Journeys(self.env, self.slots, self.routes, self._submit)
-        if self._graphs:
-            journeys.step_ended = self._graphs.step_ended
         if age_s:
             journeys.changed = StaleView(self.env, state, age_s)
         if self.outages:
@@ -129,6 +123,8 @@ class World:
             self.record(self.slots.empty())
             times = tasks["decided"] = workload.decision_times(tasks["created"], interval_s)
             self.state.agenda = self.slots.fill(tasks)
+            if self._graphs:
+                self._graphs.add_steps(tasks, self.state.agenda)
             if self.bound:
                 self.bound.add(tasks)
             lasts = np.flatnonzero(np.diff(times, append=np.inf)) if interval_s else np.arange(len(times))
@@ -143,22 +139,10 @@ class World:
     def _open_round(self, first: int, stop: int, now: float) -> int:
         if self._neighbourhood:
             self._neighbourhood.refresh(now)
-        if self._graphs:
-            jobs = [
-                slot
-                for slot in self.state.agenda[first:stop].tolist()
-                if self.slots.field["status"][slot] == WHOLE
-            ]
-            self._enlist_slots([step for job in jobs for step in self._graphs.start(job)], now)
         due = self._enlist(first, stop, now)
         if self._journeys:
             self._journeys.take_posts(now)
         return due
-
-    def _enlist_slots(self, slots: list[int], now: float) -> None:
-        agenda, self.state.agenda = self.state.agenda, np.array(slots)
-        self._enlist(0, len(slots), now)
-        self.state.agenda = agenda
 
     def _submit(self, slot: int, now: float) -> None:
         """Have a step, or a task that is tried again, decided at the next chance."""
@@ -169,7 +153,9 @@ class World:
 
     def _resubmit(self, time: float) -> None:
         self.now = time
-        self._enlist_slots(self._resubmitted.pop(self.now), self.now)
+        enlist = self.state.bind(posing.enlist_again)
+        for slot in self._resubmitted.pop(time):
+            enlist(slot, time)
         self._due = self._open_round(0, 0, self.now)
 
     def _control(self) -> ProcessGenerator:
@@ -188,6 +174,8 @@ def compile_kernels(settings: OffloadingSettings) -> None:
         posing.pose: not queues,
         posing.settle_and_pose: queues,
         posing.commit: True,
+        posing.enlist_again: bool(workload.most_steps(settings) or settings.faults),
+        graphs.step_ended: bool(workload.most_steps(settings)),
         stages.resume: events,
         stations.ring: queues and events,
         stations.disturb: queues and bool(settings.faults or settings.radio.slices),
