@@ -52,7 +52,7 @@ def fit(
 class Reward:
     """A cell's utility in a period, less what its tasks would have earned on average in the first episode.
 
-    No action changes which tasks come, so that leaves the best policy as it is, and removes most of the noise.
+    No action changes which tasks come, so the best policy stays as it is, and most of the noise goes.
     """
 
     def __init__(self, tasks: np.ndarray, utility: np.ndarray) -> None:

@@ -32,9 +32,10 @@ def train(
     with threadpool_limits(1):
         curve = learn(with_references(points), method, out, progress)
     earned, tenth = curve["reward"], max(len(curve["reward"]) // 10, 1)
+    first, last = earned[:tenth].mean(), earned[-tenth:].mean()
     return {
-        "episodes": f"{len(earned):,} ({curve['step'][-1]:,} steps)",
-        "reward a task": f"{earned[:tenth].mean():.3f} in the first tenth, {earned[-tenth:].mean():.3f} in the last",
+        "episodes": f"{len(earned):,} ({curve['step'][-1]:,.0f} steps)",
+        "reward a task": f"{first:.3f} in the first tenth, {last:.3f} in the last",
         "learning curve": "the arrays curve.step, curve.reward and curve.loss in the weights",
         "time": f"{time.monotonic() - began:.0f} s",
     }

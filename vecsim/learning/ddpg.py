@@ -36,7 +36,7 @@ class Ddpg:
         return np.clip(actions + noise * self.rng.standard_normal(actions.shape, np.float32), -1, 1)
 
     def learn(self, updates: int, pace: float = 1.0) -> float:
-        """Gradient steps on replayed batches, at this share of the learning rates. Gives the critic's loss."""
+        """Steps on replayed batches, at this share of the learning rates. Gives the critic's loss."""
         rates = self.settings.actor_learning_rate, self.settings.critic_learning_rate
         for optimiser, rate in zip(self.optimisers, rates, strict=True):
             optimiser.param_groups[0]["lr"] = pace * rate
