@@ -1,6 +1,7 @@
 # The worlds that the shipped `dqn` was trained on. Each episode is one column of the sweep.
 #   vecsim train analysis/dqn-mix.yaml --scheduler dqn --out vecsim/schedulers/dqn.safetensors
 extends: highway
+duration: 60 s
 schedulers: [{name: dqn, training: {steps: 250000}}]
 sweep:
   zip:

@@ -1,11 +1,11 @@
-description: Bursts of video clips on a 10 km highway, with more work than its servers can do.
+description: Bursts of video clips on a 10 km highway, each more than the servers can do in time.
 
 # Every quantity carries its unit. Most can also be drawn: {uniform: [LOW, HIGH]}, {exponential: MEAN},
 # {normal: [MEAN, SD]}, {lognormal: [MEAN, SD]} or {choice: [A, B]}. docs/scenarios.md lists all keys.
-duration: 60 s
+duration: 90 s
 warmup: 10 s                # inside the duration; its tasks are not counted
 seed: 1
-replications: 5
+replications: 8
 
 vehicles:
   mobility:
@@ -17,8 +17,8 @@ vehicles:
 
 tasks:
   video:                    # a name of your choice; there may be several types
-    rate: 0.012/s           # bursts, from each vehicle
-    burst: {uniform: [10, 30]}
+    rate: 0.005/s           # bursts, from each vehicle
+    burst: {uniform: [20, 40]}
     size: {uniform: [1.38 Mbit, 4.62 Mbit]}
     cycles_per_bit: 1000
     result_size: 10 kbit
@@ -49,8 +49,17 @@ cloud: {threads: 16, threads_per_task: 8, frequency: 2.5 GHz, bandwidth: 50 Mbit
 decisions: {interval: 50 ms}   # an RSU collects tasks this long, then places them together
 guidance: qoc               # what schedulers maximise: qoc, qos or qoe
 
-# The first is the baseline. Your own: my_file.py:MyClass. With options: {name: mcts, label: A, budget: 500}
-schedulers: [greedy, mcts, q-learning, annealing, earliest-finish]
+# The first is the baseline. Your own: my_file.py:MyClass.
+schedulers:
+  - greedy
+  # With dual prices and a full budget, the three searches all come close to the best plan for a burst.
+  - mcts
+  - q-learning
+  - annealing
+  # They differ on equal, tight terms: five plans tried for each burst, and no prices to lean on.
+  - {name: mcts, label: mcts-5, budget: 5, prices: false}
+  - {name: q-learning, label: q-learning-5, budget: 5, prices: false}
+  - {name: annealing, label: annealing-5, budget: 5, prices: false}
 
 # sweep:
-#   tasks.video.rate: [0.005/s, 0.01/s, 0.02/s]
+#   tasks.video.rate: [0.0025/s, 0.005/s, 0.01/s]
