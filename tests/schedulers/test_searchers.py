@@ -1,4 +1,6 @@
 import itertools
+import subprocess
+import sys
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from vecsim.scenario.settings import Method
 from vecsim.schedulers import tree
 from vecsim.schedulers.choices import Batch
 from vecsim.schedulers.exact import solve_programme
+from vecsim.schedulers.greedy import greedy_plan
 from vecsim.schedulers.registry import build
 from vecsim.schedulers.solving import solve
 from vecsim.schedulers.synthetic import random_problem, sample_problem
@@ -92,6 +95,16 @@ def test_greedy_follows_its_definition(seed):
     assert problem.worth(scheduler("greedy").decide(problem)) == pytest.approx(problem.worth(plan))
 
 
+@given(seeds, st.integers(1, 8))
+def test_one_task_gets_the_option_that_it_would_in_a_batch(seed, options):
+    problem = awkward(seed, 1, options)
+    problem.value = problem.value.round(0)  # many ties
+    batch = Batch.of(problem)
+    plan, listed = scheduler("greedy").decide(problem), batch.options(greedy_plan(batch)[0])
+    assert problem.worth(plan) == brute_force(problem)
+    assert (plan == REJECT) == (listed == REJECT) and problem.lane[plan] == problem.lane[listed]
+
+
 def test_default_searchers_come_near_proven_optima(capfd):
     rng = np.random.default_rng(11)
     problems = [random_problem(rng, 10, 2) for _ in range(5)]
@@ -154,3 +167,20 @@ def test_warming_up_compiles_for_the_arrays_that_the_world_poses():
     for name in problem.__slots__[:-1]:
         array = getattr(problem, name)
         assert array.flags.c_contiguous and array.dtype in (np.float64, np.int64), name
+
+
+def test_nothing_is_compiled_or_loaded_after_warming_up():
+    code = """
+import numpy as np
+from numba.core import event
+from vecsim.scenario.settings import Method
+from vecsim.schedulers import registry, synthetic
+for name in "greedy", "priced", "annealing", "q-learning", "mcts", "dqn":
+    scheduler = registry.build(Method(name=name, label=name), np.random.default_rng(0))
+    with event.install_recorder("numba:compiler_lock") as warming:
+        scheduler.warm_up()
+    with event.install_recorder("numba:compiler_lock") as deciding:
+        for tasks in 1, 5, 70:
+            scheduler.decide(synthetic.random_problem(np.random.default_rng(0), tasks, 12))
+    assert warming.buffer and not deciding.buffer, name"""
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from vecsim.model.arrays import Floats, Ints
-from vecsim.model.problem import REJECT, Problem
+from vecsim.model.problem import REJECT, SLACK_S, Problem
 from vecsim.scenario.settings import Section
 from vecsim.schedulers.base import Scheduler
 from vecsim.schedulers.choices import Batch, Choices
@@ -19,11 +19,14 @@ class Greedy(Scheduler):
         self.rng = rng
 
     def decide(self, problem: Problem) -> Ints:
+        if len(problem.deadline) == 1:
+            return best_alone(problem)
         batch = Batch.of(problem)
         return batch.options(greedy_plan(batch)[0])
 
     def warm_up(self) -> None:
         self.decide(sample_problem())
+        best_alone(sample_problem(tasks=1))
 
 
 class Priced(Greedy):
@@ -31,6 +34,27 @@ class Priced(Greedy):
 
     class Options(Section):
         foresight: bool = True
+
+
+def best_alone(p: Problem) -> Ints:
+    """The best plan for one task. Most batches of most runs have no more, and a `Batch` costs far more."""
+    plan = np.empty(1, np.int64)
+    plan[0] = _best_option(p.deadline, p.lane_free, p.lane, p.ready, p.duration, p.back, p.value)
+    return plan
+
+
+@kernel
+def _best_option(
+    deadline: Floats, lane_free: Floats, lane: Ints, ready: Floats, duration: Floats, back: Floats,
+    value: Floats,
+) -> int:  # fmt: skip
+    found, best = REJECT, (1.0, 0, 0.0)
+    for o in range(len(lane)):
+        result_s = max(lane_free[lane[o]], ready[0, o]) + duration[0, o] + back[0, o]
+        rank = (-value[0, o], lane[o], duration[0, o])  # ties fall as they do in a `Batch`
+        if value[0, o] >= 0 and result_s <= deadline[0] + SLACK_S / 2 and rank < best:
+            found, best = o, rank
+    return found
 
 
 def greedy_plan(batch: Batch) -> tuple[Ints, bool]:

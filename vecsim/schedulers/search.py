@@ -14,7 +14,7 @@ from vecsim.schedulers.base import Scheduler
 from vecsim.schedulers.choices import Batch
 from vecsim.schedulers.compiled import Dice, new_dice
 from vecsim.schedulers.enumeration import proven_best
-from vecsim.schedulers.greedy import greedy_plan
+from vecsim.schedulers.greedy import best_alone, greedy_plan
 from vecsim.schedulers.moves import improve
 from vecsim.schedulers.prices import Prices
 from vecsim.schedulers.synthetic import sample_problem
@@ -50,6 +50,8 @@ class Searcher(Scheduler):
         """The best plan of `len(worths)` evaluations. `worths` gets the worth that each found."""
 
     def decide(self, problem: Problem) -> Ints:
+        if len(problem.deadline) == 1:
+            return best_alone(problem)
         batch = Batch.of(problem)
         plan = proven_best(batch)
         return batch.options(self.search(batch)[0] if plan is None else plan)
@@ -57,6 +59,7 @@ class Searcher(Scheduler):
     def warm_up(self) -> None:
         twin, batch = copy.copy(self), Batch.of(sample_problem())
         twin.rng, twin.options = np.random.default_rng(0), self.options.model_copy(update={"budget": 5})
+        best_alone(sample_problem(tasks=1))
         proven_best(batch)
         greedy_plan(batch)
         batch.options(twin.search(batch)[0])
@@ -97,7 +100,9 @@ def unshortened(plan: Ints, kept: Ints) -> Ints:
 
 def default_budget(batch: Batch) -> int:
     """An evaluation's cost grows with the choices and tasks, so a wider batch gets fewer."""
-    return max(int(_effort(batch) * 6e6 / (len(batch.choices) + 40 * batch.tasks)), 30)
+    effort = _effort(batch)
+    effort = min(effort, effort**0.5)  # in a very large batch each move also costs more, as queues are long
+    return max(int(effort * 6e6 / (len(batch.choices) + 40 * batch.tasks)), 30)
 
 
 def price_rounds(batch: Batch) -> int:

@@ -43,6 +43,6 @@ def random_problem(rng: np.random.Generator, tasks: int, servers: int) -> Proble
     return Problem.bare(deadline, lane_free, lane, *tables)
 
 
-def sample_problem() -> Problem:
+def sample_problem(tasks: int = 4) -> Problem:
     """A small one, always the same, on which to compile."""
-    return random_problem(np.random.default_rng(1), tasks=4, servers=2)
+    return random_problem(np.random.default_rng(1), tasks, servers=2)
