@@ -6,12 +6,10 @@ PINS ?=
 
 .PHONY: demo test lint bench
 
-demo: $(VENV)/.base
+demo: $(VENV)/.compiled
 	$(BIN)/vecsim run highway
 
-# Numba's cache does not notice an edit to a function that is called from another file.
-test: $(VENV)/.dev lint
-	find vecsim -name '*.nb[ic]' -delete
+test: lint $(VENV)/.current
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile
 
 lint: $(VENV)/.dev
@@ -20,19 +18,27 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-bench: $(VENV)/.base
+bench: $(VENV)/.compiled
 	$(BIN)/python benchmarks/throughput.py
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
 
-# Set-up includes compiling the simulator, which a first run would otherwise wait for.
 $(VENV)/.base: setup.cfg | $(BIN)/pip
 	$(BIN)/pip install -q -e .
-	$(BIN)/python -c "import vecsim, tempfile; folder = tempfile.TemporaryDirectory(); \
-	vecsim.run('highway', {'duration': '15 s', 'replications': 1}, out=folder.name, figures=False, quiet=True)"
 	touch $@
 
 $(VENV)/.dev: setup.cfg | $(BIN)/pip
 	$(BIN)/pip install -q -e ".[dev,learn,video,detr,cluster,sumo]" $(PINS)
+	touch $@ $(VENV)/.base
+
+# Numba's cache does not notice an edit to a function that is called from another file.
+$(VENV)/.current: $(wildcard vecsim/*/*.py) | $(BIN)/pip
+	find vecsim -name '*.nb[ic]' -delete
+	touch $@
+
+# Set-up includes compiling the simulator, which a first run would otherwise wait for.
+$(VENV)/.compiled: $(VENV)/.base $(VENV)/.current
+	$(BIN)/python -c "import vecsim, tempfile; folder = tempfile.TemporaryDirectory(); \
+	vecsim.run('highway', {'duration': '15 s', 'replications': 1}, out=folder.name, figures=False, quiet=True)"
 	touch $@

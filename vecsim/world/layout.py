@@ -47,11 +47,13 @@ def lay_out(settings: OffloadingSettings, streams: Streams) -> Layout:
         rsus, projection = _rsus(settings, None, duration_s)
         tracks = mobility.parked(moving, rsus, settings.rsus.offset, duration_s, streams)
     else:
-        tracks = _tracks(moving, duration_s, streams)
+        tracks = mobility.tracks_of(moving, duration_s, streams)
         # RSUs stand in the same places in every replication.
         same = settings.rsus.placement == "even" or streams.replication == 0
         rsus, projection = _rsus(
-            settings, tracks if same else _tracks(moving, duration_s, Streams(streams.seed)), duration_s
+            settings,
+            tracks if same else mobility.tracks_of(moving, duration_s, Streams(streams.seed)),
+            duration_s,
         )
     start_s, end_s = tracks.time_s[tracks.first[:-1]], tracks.time_s[tracks.first[1:] - 1]
     if isinstance(moving, Trace):
@@ -90,16 +92,6 @@ def sample_traffic(tracks: Tracks, duration_s: float, count: int = 20_000) -> Fl
     return np.column_stack(
         [axis[leg] + share * (axis[leg + 1] - axis[leg]) for axis in (tracks.x_m, tracks.y_m)]
     )
-
-
-def _tracks(moving: Highway | Ring | Manhattan | Trace, duration_s: float, streams: Streams) -> Tracks:
-    if isinstance(moving, Highway):
-        return mobility.highway(moving, duration_s, streams)
-    if isinstance(moving, Ring):
-        return mobility.ring(moving, duration_s, streams)
-    if isinstance(moving, Manhattan):
-        return mobility.manhattan(moving, duration_s, streams)
-    return mobility.trace(moving).tracks
 
 
 def _rsus(

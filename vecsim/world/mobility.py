@@ -1,7 +1,7 @@
 """Vehicles' tracks for each model of mobility."""
 
 import math
-from functools import lru_cache
+from functools import lru_cache, singledispatch
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from vecsim.model.streams import Streams
 from vecsim.model.tracks import Tracks
 from vecsim.readers.traces import read_trace
 from vecsim.readers.trips import Trace as TraceFile
+from vecsim.scenario.settings import Section
 from vecsim.scenario.traffic import MAX_VEHICLES, Highway, Manhattan, Parked, Ring, Trace
 
 MAX_WAYPOINTS = 50_000_000
@@ -19,7 +20,14 @@ DRIVE_ON_S = 120.0
 """A fixed fleet drives this long after the run's end, while its last results come back, and then stands."""
 
 
-def highway(road: Highway, duration_s: float, streams: Streams) -> Tracks:
+@singledispatch
+def tracks_of(moving: Section, duration_s: float, streams: Streams) -> Tracks:
+    """For any model in which vehicles move."""
+    raise NotImplementedError
+
+
+@tracks_of.register
+def _highway(road: Highway, duration_s: float, streams: Streams) -> Tracks:
     """Each direction starts as full as it is in steady state, where slow vehicles are the more common."""
     times, factors = road.factors.until(duration_s)
     arrivals = Intensity(times, road.arrival_rate * factors, duration_s)
@@ -47,10 +55,11 @@ def highway(road: Highway, duration_s: float, streams: Streams) -> Tracks:
         np.column_stack([start, end])[order],
         np.column_stack([entry_m, road.length - entry_m])[order],
     )
-    return _one_trip_each(time_s, x_m, np.zeros_like(x_m))
+    return one_trip_each(time_s, x_m, np.zeros_like(x_m))
 
 
-def ring(road: Ring, duration_s: float, streams: Streams) -> Tracks:
+@tracks_of.register
+def _ring(road: Ring, duration_s: float, streams: Streams) -> Tracks:
     """A polygon that stays within half a metre of the circle."""
     leg_m = road.length / max(16, math.ceil(math.sqrt(math.pi * road.length / 2)))
     speed = road.speed.sample(streams("vehicles", "speeds"), road.count)
@@ -58,10 +67,11 @@ def ring(road: Ring, duration_s: float, streams: Streams) -> Tracks:
     along_m = streams("vehicles", "places").random((road.count, 1)) * road.length + driven_m
     radius_m = road.length / math.tau
     x_m, y_m = radius_m * np.cos(along_m / radius_m), radius_m * np.sin(along_m / radius_m)
-    return _one_trip_each(driven_m / speed[:, None], x_m, y_m)
+    return one_trip_each(driven_m / speed[:, None], x_m, y_m)
 
 
-def manhattan(grid: Manhattan, duration_s: float, streams: Streams) -> Tracks:
+@tracks_of.register
+def _manhattan(grid: Manhattan, duration_s: float, streams: Streams) -> Tracks:
     """At a crossing, half go straight on and a quarter turn each way, as far as the grid allows."""
     speed = grid.speed.sample(streams("vehicles", "speeds"), grid.count)
     legs, rng = _legs(grid, speed, grid.block_length, duration_s) + 1, streams("vehicles", "turns")
@@ -78,7 +88,12 @@ def manhattan(grid: Manhattan, duration_s: float, streams: Streams) -> Tracks:
         at = crossings[:, leg] = at + steps[heading]
     blocks = np.arange(legs + 1) - streams("vehicles", "places").random((grid.count, 1))
     x_m, y_m = np.moveaxis(crossings * grid.block_length, 2, 0)
-    return _one_trip_each(blocks * grid.block_length / speed[:, None], x_m, y_m)
+    return one_trip_each(blocks * grid.block_length / speed[:, None], x_m, y_m)
+
+
+@tracks_of.register
+def _traced(source: Trace, duration_s: float, streams: Streams) -> Tracks:
+    return trace(source).tracks
 
 
 def parked(fleet: Parked, rsus: Floats, offset_m: float, duration_s: float, streams: Streams) -> Tracks:
@@ -88,7 +103,7 @@ def parked(fleet: Parked, rsus: Floats, offset_m: float, duration_s: float, stre
         x_m, y_m = (rsus[np.arange(fleet.count) % len(rsus)] - (0, offset_m)).T
         x_m = x_m + fleet.distance.sample(streams("vehicles", "places"), fleet.count)
     time_s = np.tile([0.0, duration_s], (len(x_m), 1))
-    return _one_trip_each(time_s, np.column_stack([x_m, x_m]), np.column_stack([y_m, y_m]))
+    return one_trip_each(time_s, np.column_stack([x_m, x_m]), np.column_stack([y_m, y_m]))
 
 
 def trace(source: Trace) -> TraceFile:
@@ -111,7 +126,8 @@ def _legs(road: Ring | Manhattan, speed: Floats, leg_m: float, duration_s: float
     return legs
 
 
-def _one_trip_each(time_s: Floats, x_m: Floats, y_m: Floats) -> Tracks:
+def one_trip_each(time_s: Floats, x_m: Floats, y_m: Floats) -> Tracks:
+    """From arrays of [vehicle, waypoint]."""
     vehicles, waypoints = time_s.shape
     return Tracks(
         time_s.ravel(), x_m.ravel(), y_m.ravel(), np.arange(vehicles + 1) * waypoints, np.arange(vehicles)
