@@ -90,7 +90,7 @@ def test_tasks_are_conserved_and_their_records_add_up(changes):
     if not changes["tasks.job.steps"] and changes["servers.discipline"] != "sharing":
         ran = tasks[tasks.compute_s > 0].sort_values("start_s")
         assert (ran.start_s >= ran.groupby(["server", "lane"]).finish_s.shift().fillna(0) - 1e-9).all()
-        assert run.tables["timeline"]["utilisation"].max() <= 1 + 1e-9
+    assert run.tables["timeline"]["utilisation"].max() <= 1 + 1e-9
 
 
 @given(worlds)

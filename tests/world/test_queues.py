@@ -45,8 +45,9 @@ def test_mean_latency_is_within_two_percent_of_theory(changes, latency_s):
     assert row_of(QUEUE, LONG | changes)["latency_mean_s"] == pytest.approx(latency_s, rel=0.02)
 
 
-def test_percentiles_utilisation_and_queue_length():
-    run, tasks = simulate(QUEUE, EXPONENTIAL | {"duration": "20000 s"})
+@pytest.mark.parametrize("discipline", ["planned", "edf", "sharing"])
+def test_percentiles_utilisation_and_queue_length(discipline):
+    run, tasks = simulate(QUEUE, EXPONENTIAL | {"duration": "20000 s", "servers.discipline": discipline})
     for percent in (95, 99):
         assert run.row[f"latency_p{percent}_s"] == pytest.approx(
             np.percentile(tasks.latency_s, percent), rel=1e-3

@@ -57,7 +57,9 @@ def build_state(
         max_energy_j=decisions.max_energy or math.inf,
         regional=decisions.scope == "region",
         due=np.zeros(routes.rsus + 1),
-        any_server=bool(faults),
+        any_server=bool(
+            faults and (faults.retries or faults.rsus or any(o.rsu is not None for o in faults.schedule))
+        ),
     )
     _add_places(state, layout)
     _add_radio(state, settings)

@@ -19,6 +19,7 @@ from vecsim.scenario.network import Failures, Faults
 from vecsim.world.backhaul import Routes
 from vecsim.world.events import call_at
 from vecsim.world.journeys import Journeys
+from vecsim.world.stages import NEWS
 
 MAX_OUTAGES = 1_000_000
 
@@ -118,8 +119,8 @@ class Breakdowns:
                 state.booked[lanes] = time
                 self.journeys.disturb(number, time, fails=True)
                 state.expected[lanes] = time
-                self.journeys.take_posts(time)
                 if self.state_age_s:
+                    self.journeys.handlers[NEWS](number, time)
                     call_at(self.env, time + self.state_age_s, rows["seen_up"].fill, fails_at > time)
                 else:
                     rows["seen_up"] = fails_at > time

@@ -2,7 +2,6 @@
 
 import math
 from collections import deque
-from collections.abc import Callable
 from typing import Any
 
 from simpy import Environment
@@ -52,7 +51,6 @@ class Journeys:
         self.state: State = slots.state
         self.task = slots.field
         self.link: dict[str, Any] = {name: self.state.links[name].data for name in LINK.names or ()}
-        self.changed: Callable[[float], None] | None = None  # told whenever a lane's state may have changed
         self.planned: dict[int, PlannedLane] = {}  # by lane
         self._resume = self.state.bind(stages.resume)
         if len(self.state.stations):
@@ -60,7 +58,7 @@ class Journeys:
         if len(self.state.steps):
             self._step_ended = self.state.bind(graphs.step_ended)
         self._posted = self.state.view("posted")
-        self._handlers: dict[int, Served] = {
+        self.handlers: dict[int, Served] = {
             stages.EXPECTED: self._expect,
             stages.ON_LINKS: self._send_up,
             stages.AT_LANE: lambda slot, time: self.planned[self.task["lane"][slot]].arrive(slot, time),
@@ -76,14 +74,12 @@ class Journeys:
             self._posted[0] = 0
             for time, stage, slot in self.state.posts[:count].tolist():
                 if time > now:
-                    call_at(self.env, time, self._handlers[stage], slot, time)
+                    call_at(self.env, time, self.handlers[stage], slot, time)
                 else:
-                    self._handlers[stage](slot, now)
-        if self.changed:
-            self.changed(now)
+                    self.handlers[stage](slot, now)
 
     def resume(self, slot: int, stage: int, time: float, now: float) -> None:
-        if self._resume(slot, stage, time, now) or self.changed:
+        if self._resume(slot, stage, time, now):
             self.take_posts(now)
 
     def _lose(self, slot: int, time: float, now: float) -> None:
@@ -93,7 +89,7 @@ class Journeys:
     # Stations
 
     def _answer(self, station: int, time: float) -> None:
-        if self._ring(station, time) or self.changed:
+        if self._ring(station, time):
             self.take_posts(time)
 
     def disturb(self, station: int, time: float, fails: bool = False) -> None:

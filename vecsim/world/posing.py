@@ -11,7 +11,7 @@ from vecsim.model.problem import FORBIDDEN, REJECT, SLACK_S, Place
 from vecsim.model.utility import guided_value
 from vecsim.world.coverage import find_neighbours, link, position, present, rsu_link, serving
 from vecsim.world.graphs import release
-from vecsim.world.stages import DONE, END, EXPECTED, UPLOAD, advance, cycles_on, end, post
+from vecsim.world.stages import DONE, END, EXPECTED, UPLOAD, advance, cycles_on, end, post, tell
 from vecsim.world.state import LIVE, PLANNED, Row, State
 from vecsim.world.stations import settle
 from vecsim.world.transfers import inputs_s, request_service, service_ready, transfer
@@ -356,7 +356,10 @@ def _place(w: State, i: int, option: int, begin: float) -> bool:
             if _own_computer(w, trip) == number:
                 task.peer = trip
                 task.rate, task.loss = link(w, task.x, task.y, ~trip, w.neighbours[k].x)
+    joules = compute_j(cycles_on(w, task, computer), computer.capacitance, computer.frequency, task.speed)
+    task.watts = joules / task.duration if task.duration > 0 else 0.0
     task.held, task.quality = True, computer.quality
+    tell(w, number)
     w.expected[task.lane] = max(w.expected[task.lane], w.now + w.cells[READY, cell]) + task.duration
     if computer.order <= PLANNED:
         w.pending[task.lane] += task.duration

@@ -28,14 +28,15 @@ class StaleView:
     """Shows schedulers each change of the lanes a stated time after it happened."""
 
     def __init__(self, env: Environment, state: State, age_s: float) -> None:
-        self.env, self.state, self.age_s = env, state, age_s
-        state.seen, self.sent = state.expected.copy(), state.expected.copy()
+        self.env, self.age_s, self.expected = env, age_s, state.expected
+        state.stale, state.seen = True, state.expected.copy()
+        rows, self.seen = state.computers, state.seen
+        self.told, self.firsts = rows["told"].data, [*rows["first_lane"].tolist(), len(self.seen)]
 
-    def __call__(self, now: float) -> None:
-        changed = np.flatnonzero(self.state.expected != self.sent)
-        if len(changed):
-            self.sent[changed] = news = self.state.expected[changed]
-            call_at(self.env, now + self.age_s, self.state.seen.put, changed, news)
+    def __call__(self, computer: int, now: float) -> None:
+        self.told[computer] = False
+        lanes = slice(self.firsts[computer], self.firsts[computer + 1])
+        call_at(self.env, now + self.age_s, self.seen.__setitem__, lanes, self.expected[lanes].copy())
 
 
 class Neighbourhood:
@@ -43,6 +44,8 @@ class Neighbourhood:
 
     def __init__(self, state: State, layout: Layout) -> None:
         self.state, self.layout, self.taken = state, layout, -np.inf
+        self.by_start = np.argsort(layout.start_s)
+        self.starts_s, self.started, self.under_way = layout.start_s[self.by_start], 0, self.by_start[:0]
         tracks = layout.tracks
         seconds = np.diff(tracks.time_s)
         seconds[tracks.first[1:-1] - 1] = np.inf  # from one trip to the next
@@ -51,8 +54,10 @@ class Neighbourhood:
 
     def refresh(self, now: float) -> None:
         if now > self.taken + SNAPSHOT_S:
-            soon = np.flatnonzero((self.layout.start_s <= now + SNAPSHOT_S) & (self.layout.end_s >= now))
-            points = locate(self.state, soon, now)
+            started = int(np.searchsorted(self.starts_s, now + SNAPSHOT_S, side="right"))
+            trips = np.concatenate([self.under_way, self.by_start[self.started : started]])
+            self.started, self.under_way = started, trips[self.layout.end_s[trips] >= now]
+            points = locate(self.state, self.under_way, now)
             self.state.trips_by_x, self.taken = points[np.argsort(points["x"])], now
 
 

@@ -45,6 +45,6 @@ class Slots:
         if len(state.stations):
             state.nodes = np.concatenate([state.nodes, np.zeros(2 * (size - old), NODE)], dtype=NODE)
             state.branches = np.concatenate([state.branches, np.zeros(4 * (size - old), np.int64)])
-        state.posts = np.concatenate([state.posts, np.zeros(2 * (size - old), POST)], dtype=POST)
+        state.posts = np.concatenate([state.posts, np.zeros(4 * (size - old), POST)], dtype=POST)
         self._free = np.concatenate([self._free, np.arange(old, size)])
         self.field.update({name: state.tasks[name].data for name in TASK.names or ()})

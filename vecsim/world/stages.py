@@ -8,18 +8,19 @@ a station, or posted for `Journeys` to take up at its time on SimPy's clock.
 import math
 
 from vecsim.model.compiled import formula
-from vecsim.model.energy import compute_j
 from vecsim.model.outcome import Outcome
 from vecsim.model.problem import SLACK_S, Place
 from vecsim.model.utility import utility
 from vecsim.world.coverage import chance, distance_m, link, position, present, rsu_link, serving
 from vecsim.world.heaps import push
 from vecsim.world.state import BOOKED, CLOSED, COMING, HEAPS, PLANNED, SHARED, Row, State
+from vecsim.world.timeline import count_arrival, occupy
 from vecsim.world.transfers import inputs_s, transfer
 
 UPLOAD, FORWARD, ARRIVE, RUN, RETURN, DOWNLINK, END = range(7)
 IN_BAND, AT_COMPUTER, DONE = range(7, 10)
-EXPECTED, ON_LINKS, AT_LANE, WAIT_TO_RETURN, ON_LINKS_BACK, ENDED, RELEASED, ALARM = range(10, 18)  # posted
+EXPECTED, ON_LINKS, AT_LANE, WAIT_TO_RETURN, ON_LINKS_BACK, ENDED, RELEASED = range(10, 17)  # posted
+ALARM, NEWS = range(17, 19)  # posted for a station and for a computer
 Next = tuple[int, float]
 LOSS_DRAW = 1 << 40  # keeps the keys of these draws apart from those of shadowing
 
@@ -70,6 +71,14 @@ def post(w: State, slot: int, stage: int, time: float) -> None:
     entry = w.posts[w.posted]
     entry.time, entry.stage, entry.slot = time, stage, slot
     w.posted += 1
+
+
+@formula
+def tell(w: State, number: int) -> None:
+    """Where schedulers see an older copy of the lanes, have a computer's change sent on to it."""
+    if w.stale and not w.computers[number].told:
+        w.computers[number].told = True
+        post(w, number, NEWS, w.now)
 
 
 @formula
@@ -181,14 +190,15 @@ def _run(w: State, task: Row, time: float) -> Next:
         w.booked[task.lane] = finish
     _release(w, task, stop)
     done = 1.0 if stop >= finish else (stop - start) / task.duration if stop > start else 0.0
-    joules = done * compute_j(
-        cycles_on(w, task, computer), computer.capacitance, computer.frequency, task.speed
-    )
+    joules = done * task.duration * task.watts
     if computer.place == Place.LOCAL:
         task.energy_vehicle += joules
     else:
         task.energy_infrastructure += joules
-    _occupy(w, task, min(start, stop), stop, joules)
+    count_arrival(w, task.computer, task.arrived)
+    if not shared:  # else its station has done that
+        occupy(w, task.computer, task.arrived, min(start, stop), 0.0, 1.0, 0.0)
+        occupy(w, task.computer, start, stop, 1.0, 0.0, task.watts)
     task.started = start
     if stop < finish or expires < math.inf:
         return _fail(task, Outcome.EXPIRED if expires < task.server_fails else Outcome.LOST_FAULT, stop)
@@ -201,6 +211,7 @@ def _release(w: State, task: Row, time: float) -> None:
     """Take a task out of its computer's backlog, and estimate again when the lanes will be free."""
     computer = w.computers[task.computer]
     task.held = False
+    tell(w, task.computer)
     if task.room >= 0:
         w.expected[task.room] = time
     if computer.order <= PLANNED:
@@ -210,28 +221,6 @@ def _release(w: State, task: Row, time: float) -> None:
         computer.backlog = max(0.0, computer.backlog - task.duration)
         for lane in range(computer.first_lane, computer.first_lane + computer.lanes):
             w.expected[lane] = max(w.booked[lane], w.now) + computer.backlog / computer.lanes
-
-
-@formula
-def _occupy(w: State, task: Row, start: float, stop: float, joules: float) -> None:
-    """Add a task's waiting and running to its server's timeline."""
-    if task.computer >= len(w.periods):
-        return
-    w.computers[task.computer].busy_s += max(0.0, min(stop, w.duration_s) - max(start, w.warmup_s))
-    periods = w.periods.shape[1]
-    first = int(min(task.arrived / w.period_s, periods))
-    for k in range(first, int(min(stop / w.period_s + 1, periods))):
-        period, low, high = (
-            w.periods[task.computer, k],
-            k * w.period_s,
-            min((k + 1) * w.period_s, w.duration_s),
-        )
-        running_s = max(0.0, min(stop, high) - max(start, low))
-        period.tasks += k == first
-        period.waiting_s += max(0.0, min(start, high) - max(task.arrived, low))
-        if running_s > 0:
-            period.busy_s += running_s
-            period.energy_j += joules * running_s / (stop - start)
 
 
 @formula

@@ -27,7 +27,7 @@ TASK = _record(
     + " share"  # of its task's work, for a step; otherwise 1
     + " content"  # importance x size of the whole task
     + " x y rate loss silent_until"  # its vehicle's place and link when it is decided
-    + " airtime speed quality duration back server_fails inputs_ready"
+    + " airtime speed quality duration watts back server_fails inputs_ready"
     + " energy_vehicle energy_infrastructure utility",
     ints="trip clip service rsu channel computer lane room"
     + " job step"  # for a step, the slot of its task and its own number; otherwise -1
@@ -47,14 +47,14 @@ FREE, LIVE, WHOLE, IDLE, CLOSED = range(5)
 COMPUTER = _record(
     floats="frequency lane_hz capacitance quality content_per_bit idle_power fails_at backlog"
     + " cache_free busy_s",
-    ints="place node lanes first_lane rooms first_speed speeds order drop_expired detector seen_up"
+    ints="place node lanes first_lane rooms first_speed speeds order drop_expired detector seen_up told"
     + " listed offered_as first_option options",  # in the problem being posed
 )
 BOOKED, PLANNED, FIFO, EDF, PRIORITY, SHARED, BAND = range(7)
 """How a computer orders its work. BOOKED is PLANNED where a task's arrival is known when it is placed."""
 
 STATION = _record(
-    floats="speed lanes admits"
+    floats="speed lanes admits watts"
     + " clock gained"  # the service that a task would have had by `clock`, had it been there all along
     + " leaves alarm",
     ints="order drops serving",
@@ -138,6 +138,7 @@ class State(Struct):
     pending: FloatField  # seconds of work that are placed on it but not yet booked
     expected: FloatField  # when it should be free, with that work
     seen: FloatField  # what schedulers know of `expected`: the same array, or an older copy
+    stale: bool  # whether it is a copy
     periods: Annotated[np.ndarray, Of(PERIOD, 2)]  # [server, period of the timeline]
     period_s: float
 

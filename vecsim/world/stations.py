@@ -11,6 +11,7 @@ from vecsim.model.outcome import Outcome
 from vecsim.world.heaps import least, pop, push, remove
 from vecsim.world.stages import END, FORWARD, RUN, advance, earliest_lane, watch
 from vecsim.world.state import BAND, COMING, EDF, EXPIRING, FIFO, HEAPS, SERVING, SHARED, WAITING, Row, State
+from vecsim.world.timeline import occupy
 
 
 @formula
@@ -23,7 +24,7 @@ def settle(w: State, number: int, until: float) -> None:
         if time > until or time == math.inf:
             break
         w.now = time
-        _catch_up(station, time)
+        _catch_up(w, number, time)
         if time == comes:
             slot, stage, at = _admit(w, number, pop(w, heaps + COMING) // 2)
         elif time == station.leaves:
@@ -39,9 +40,15 @@ def settle(w: State, number: int, until: float) -> None:
 
 
 @formula
-def _catch_up(station: Row, time: float) -> None:
+def _catch_up(w: State, number: int, time: float) -> None:
     """All tasks in service gain the same, so one counter of that service orders their ends."""
-    station.gained = station.gained + (time - station.clock) * _pace(station) if station.serving else 0.0
+    station = w.stations[number]
+    if station.serving:
+        pace, busy = _pace(station), min(station.lanes, station.serving)
+        station.gained += (time - station.clock) * pace
+        occupy(w, number, station.clock, time, busy, station.serving - busy, station.watts * pace)
+    else:
+        station.gained = station.watts = 0.0
     station.clock = time
 
 
@@ -93,6 +100,7 @@ def _serve(w: State, number: int) -> tuple[int, int, float]:
 def _put_on(w: State, number: int, slot: int) -> None:
     station, task, heaps = w.stations[number], w.tasks[slot], HEAPS * number
     station.serving += 1
+    station.watts += task.watts
     work_s = task.airtime if station.order == BAND else task.duration
     push(w, heaps + SERVING, 2 * slot, station.gained + work_s)
     if station.drops:
@@ -104,6 +112,7 @@ def _take_off(w: State, number: int, slot: int) -> float:
     """End a task's service, and let in the next. Returns the work that it had left."""
     station, waiting = w.stations[number], HEAPS * number + WAITING
     station.serving -= 1
+    station.watts -= w.tasks[slot].watts
     remove(w, 2 * slot)
     if station.drops:
         remove(w, 2 * slot + 1)
@@ -126,7 +135,7 @@ def disturb(w: State, number: int, now: float, fails: bool, speed: float) -> int
     station = w.stations[number]
     w.now = now
     settle(w, number, now)
-    _catch_up(station, now)
+    _catch_up(w, number, now)
     station.speed = speed
     while fails and station.serving:
         slot = w.branches[HEAPS * number + SERVING] // 2

@@ -109,7 +109,7 @@ class World:
             return None
         journeys = Journeys(self.env, self.slots, self.routes, self._submit)
         if age_s:
-            journeys.changed = StaleView(self.env, state, age_s)
+            journeys.handlers[stages.NEWS] = StaleView(self.env, state, age_s)
         if self.outages:
             faults.Breakdowns(self.env, journeys, self.outages, age_s)
         return journeys
