@@ -113,6 +113,9 @@ _NUMBERS = {int: types.int64, bool: types.int64, float: types.float64}
 def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function for `bind`, or load it from Numba's cache."""
     struct, *numbers = (hint for name, hint in get_type_hints(function).items() if name != "return")
+    # Numba's cache watches only a kernel's own file, and names its entries after the kernel. So after an
+    # update, code made for another layout or with older formulas is never opened.
+    function.__qualname__ = f"{function.__name__}_{_digest(Path(inspect.getfile(struct)).parent)}"
     dispatcher = numba.njit(function, cache=True, **OPTIONS)
     entry = dispatcher.compile((_Pointer(struct), *(_NUMBERS[hint] for hint in numbers)))
     _DISPATCHERS.append(dispatcher)
@@ -131,9 +134,7 @@ def _digest(package: Path) -> str:
 class _Pointer(types.Type):
     def __init__(self, struct: type) -> None:
         self.struct = struct
-        # Numba's cache watches only a kernel's own file, but it does tell types apart. After an update,
-        # code made for another layout or with older formulas is thus never loaded.
-        super().__init__(f"{struct.__name__}_{_digest(Path(inspect.getfile(struct)).parent)}")
+        super().__init__(struct.__name__)
 
 
 register_model(_Pointer)(models.OpaqueModel)
