@@ -6,6 +6,7 @@ Weights from `vecsim train` are shown beside the shipped ones. `--curves` draws 
 """
 
 import argparse
+import tempfile
 from pathlib import Path
 
 from safetensors.numpy import load_file
@@ -19,7 +20,8 @@ RULES = ["earliest-finish", "nearest", "round-robin", "random"]
 
 
 def compare(scenario: str, schedulers: list[object], baselines: list[str], jobs: int | None) -> None:
-    results = vecsim.run(scenario, UNSEEN, schedulers=schedulers, jobs=jobs)
+    with tempfile.TemporaryDirectory() as out:
+        results = vecsim.run(scenario, UNSEEN, schedulers=schedulers, out=out, jobs=jobs, figures=False)
     columns = ["scheduler", "utility", "utility_ci95", "utility_bound", "on_time", "decision_ms"]
     print(scenario, results.summary[columns].round(3).to_string(index=False), sep="\n")
     for baseline in baselines:
@@ -31,7 +33,7 @@ def compare(scenario: str, schedulers: list[object], baselines: list[str], jobs:
 def draw_curves(files: dict[str, Path], out: Path) -> None:
     with style.theme():
         figure, axes = style.panels("Each training episode's reward per task.", 1, len(files), height_in=2.6)
-        for ax, (title, file) in zip(axes.flat, files.items(), strict=True):
+        for ax, (title, file) in zip(axes, files.items(), strict=True):
             arrays = load_file(file)
             ax.plot(arrays["curve.step"] / 1000, arrays["curve.reward"], marker=".")
             ax.set(title=title, xlabel="Steps (thousands)", ylabel="Reward per task")

@@ -5,6 +5,7 @@ python analysis/agents_ppo.py [SCENARIO] [--steps N]
 
 import argparse
 import copy
+import tempfile
 
 import gymnasium
 import torch
@@ -34,10 +35,12 @@ def main() -> None:
     untrained = as_scheduler(model, env, "untrained")
     model.learn(arguments.steps)
     schedulers = ["random", "greedy", untrained, as_scheduler(model, env, "ppo")]
-    results = vecsim.run(arguments.scenario, UNSEEN, schedulers=schedulers, jobs=1)
-    print(
-        results.summary[["scheduler", "utility", "utility_ci95", "on_time"]].round(3).to_string(index=False)
-    )
+    with tempfile.TemporaryDirectory() as out:
+        results = vecsim.run(
+            arguments.scenario, UNSEEN, schedulers=schedulers, out=out, jobs=1, figures=False
+        )
+    columns = ["scheduler", "utility", "utility_ci95", "on_time"]
+    print(results.summary[columns].round(3).to_string(index=False))
 
 
 if __name__ == "__main__":
