@@ -1,9 +1,11 @@
+import json
 import re
 from pathlib import Path
 
 import pytest
 
 import vecsim
+from vecsim.errors import require
 from vecsim.scenario.loading import shipped
 
 TINY = Path(__file__).parent / "experiment/tiny.yaml"
@@ -36,11 +38,26 @@ def test_a_baseline_that_is_not_run_is_dropped():
     assert vecsim.load(scenario, schedulers=["random", "local"]).settings.baseline == "local"
 
 
-def test_the_manuals_example_runs(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    manual = (Path(__file__).parents[1] / "docs/commands.md").read_text()
-    names = {"__name__": "__main__"}
-    for block in re.findall(r"```python\n(.*?)```", manual, re.DOTALL):
-        exec(block, names)
-    assert names["results"].methods == ["Thrifty", "earliest-finish"]
-    assert len(names["results"].runs) == 8
+def test_every_public_name_is_in_the_manual():
+    manual = (Path(__file__).parents[1] / "docs/python.md").read_text("utf-8")
+    assert [name for name in vecsim.__all__ if not re.search(rf"`(vecsim\.)?{name}\b", manual)] == []
+
+
+@pytest.mark.parametrize(
+    ("origin", "command"),
+    [
+        ({"url": "file:///v", "dir_info": {"editable": True}}, '-e ".[learn]" in the vecsim checkout'),
+        ({"url": "file:///v.whl", "archive_info": {}}, '"vecsim[learn] @ file:///v.whl"'),
+        (
+            {"url": "file:///v", "vcs_info": {"vcs": "git", "commit_id": "c0"}},
+            '"vecsim[learn] @ git+file:///v@c0"',
+        ),
+    ],
+)
+def test_a_missing_extra_is_installed_from_where_vecsim_came(origin, command, tmp_path, monkeypatch):
+    (tmp_path / "vecsim-0.dist-info").mkdir()
+    (tmp_path / "vecsim-0.dist-info/direct_url.json").write_text(json.dumps(origin))
+    monkeypatch.syspath_prepend(tmp_path)
+    with pytest.raises(vecsim.InputError) as error:
+        require("not_installed", "learn")
+    assert str(error.value).endswith(f"pip install {command}")

@@ -21,13 +21,20 @@ if TYPE_CHECKING:
         solve,
         train,
     )
+    from vecsim.experiment.results import Results
+    from vecsim.model.control import Allocation, Demand
     from vecsim.model.problem import Problem
     from vecsim.schedulers.base import Scheduler
     from vecsim.schedulers.checking import check_scheduler
+    from vecsim.schedulers.policy import Policy
 
 __all__ = [
+    "Allocation",
+    "Demand",
     "InputError",
+    "Policy",
     "Problem",
+    "Results",
     "RunError",
     "Scheduler",
     "catalogue",
@@ -47,7 +54,11 @@ __all__ = [
 ]
 
 _HOMES = {
+    "Allocation": "vecsim.model.control",
+    "Demand": "vecsim.model.control",
+    "Policy": "vecsim.schedulers.policy",
     "Problem": "vecsim.model.problem",
+    "Results": "vecsim.experiment.results",
     "Scheduler": "vecsim.schedulers.base",
     "check_scheduler": "vecsim.schedulers.checking",
 }

@@ -6,6 +6,7 @@ What a function needs is imported inside it, so that no command waits for anothe
 from __future__ import annotations
 
 import json
+import os
 import warnings
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -177,8 +178,8 @@ def inspect(
     A video is cut into clips of the length `clip`, such as "5 s", and can be drawn into the file `figure`.
     """
     from vecsim.readers import inspection, video
-    from vecsim.readers.dates import DateOrder
     from vecsim.readers.projection import Coordinates
+    from vecsim.readers.spelling import DateOrder
     from vecsim.scenario.video import CLIP_S
 
     class Request(Section):
@@ -293,7 +294,7 @@ def _draw_video(video: Path, clip_s: float, target: Path) -> None:
 
 
 def _path(place: Place) -> Path:
-    return Path(place).expanduser()
+    return Path(os.path.expanduser(place))
 
 
 def _output(place: Place, *inputs: Path) -> Path:

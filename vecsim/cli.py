@@ -1,5 +1,6 @@
 """The command line: arguments in, one call of the Python API, text out."""
 
+import io
 import json
 import os
 import signal
@@ -225,12 +226,16 @@ def schema(kind: Annotated[str, Argument(help="offloading, forecast or crowd.")]
 def main() -> None:
     """Exit status 2 is for bad input, 1 for a failed run. VECSIM_TRACEBACK=1 shows where it happened."""
     spare_imports()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a label that a legacy code page lacks must not end a run
+        sys.stdout.reconfigure(errors="backslashreplace")
     warnings.formatwarning = lambda message, *place, **more: f"warning: {message}\n"
     try:
         app(prog_name="vecsim")
     except Exception as error:
         if os.environ.get("VECSIM_TRACEBACK"):
             raise
+        if isinstance(error, MemoryError):
+            _stop("error: out of memory", 1)
         if isinstance(error, InputError | RunError | OSError):
             _stop(f"error: {error}", 2 if isinstance(error, InputError) else 1)
         _stop(f"error: {type(error).__name__}: {error} (set VECSIM_TRACEBACK=1 to see where)", 1)

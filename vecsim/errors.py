@@ -2,6 +2,7 @@
 
 import difflib
 import importlib
+import json
 from collections.abc import Iterable
 from types import ModuleType
 
@@ -42,7 +43,18 @@ def require(module: str, extra: str) -> ModuleType:
     try:
         return importlib.import_module(module)
     except ModuleNotFoundError as error:
-        raise InputError(
-            f"this needs {error.name}, from the '{extra}' extra: "
-            f'run pip install ".[{extra}]" in the vecsim checkout'
-        ) from error
+        raise InputError(f"this needs {error.name}, from the '{extra}' extra: {_install(extra)}") from error
+
+
+def _install(extra: str) -> str:
+    """From wherever this copy came. The name alone would fetch someone else's package from PyPI."""
+    from importlib.metadata import distributions
+
+    records = (each.read_text("direct_url.json") for each in distributions(name="vecsim"))
+    origin = json.loads(next(filter(None, records), "{}"))
+    if not origin or origin.get("dir_info", {}).get("editable"):
+        return f'run pip install -e ".[{extra}]" in the vecsim checkout'
+    url = origin["url"]
+    if vcs := origin.get("vcs_info"):
+        url = f"{vcs['vcs']}+{url}@{vcs['commit_id']}"
+    return f'run pip install "vecsim[{extra}] @ {url}"'

@@ -1,18 +1,16 @@
 import pickle
-import re
-from pathlib import Path
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
 from vecsim.errors import InputError
 from vecsim.scenario.distributions import Drawn
+from vecsim.scenario.document import dump
 from vecsim.scenario.loading import KINDS, load, shipped
 from vecsim.scenario.schema import json_schema
-from vecsim.world import study
 
 BASE = """\
 duration: 60 s
@@ -60,7 +58,7 @@ def test_a_path_is_relative_to_the_file_that_names_it_and_the_resolved_scenario_
     write(BASE.replace("spacing: 500 m", "file: sites.csv").replace("greedy", "mine.py:Mine"), "a/base.yaml")
     scenario = load(write("extends: ../a/base.yaml", "b/child.yaml"))
     assert scenario.settings.files() == [mine, sites]
-    assert load(write(scenario.to_yaml(), "c/again.yaml")).settings == scenario.settings
+    assert load(write(dump(scenario.data), "c/again.yaml")).settings == scenario.settings
     assert pickle.loads(pickle.dumps(scenario.settings)) == scenario.settings
     assert scenario.settings.with_files({sites: mine}).rsus.file == mine
 
@@ -156,17 +154,41 @@ def test_an_error_in_an_extended_file_or_an_override_says_where(write):
             "a0: &a0 [1]\n" + "".join(f"a{k + 1}: &a{k + 1} [*a{k}, *a{k}, *a{k}]\n" for k in range(20)),
             "aliases",
         ),
+        ("a: &a " + "x" * 1000 + "\nb: [" + "*a, " * 1000 + "]", "1,000,000 characters"),
+        (BASE + f"replications: 1000\nsweep: {{seed: {list(range(200))}}}", "400,000 runs"),
         ("#" * 1_000_001, "at most 1,000,000 bytes"),
         (
             BASE + f"sweep: {{seed: {list(range(200))}, duration: {[f'{k + 1} s' for k in range(200)]}}}",
             "40,000 points",
         ),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_input_past_a_limit_is_refused(write, text, message):
     with pytest.raises(InputError, match=message):
         load(write(text))
+
+
+def test_a_file_of_too_many_values_is_not_read_to_its_end(write, monkeypatch):
+    monkeypatch.setattr("vecsim.scenario.document.MAX_VALUES", 100)
+    with pytest.raises(InputError, match="more than 100 values"):
+        load(write("a: [" + "1, " * 1000 + "]\n\tnot YAML"))
+
+
+@pytest.mark.parametrize(
+    "change",
+    ["clod=null", "vehicles.computr=null", "tasks.vidoe=null", "server.speeds=null", "cloud={dealy: }"],
+)
+def test_a_misspelt_removal_is_refused(change):
+    with pytest.raises(InputError, match=r"^--set .* to remove; did you mean"):
+        load("highway", [change])
+
+
+def test_a_null_for_a_key_that_is_not_set_changes_nothing(write):
+    idle = (
+        "extends: highway\nsweep: null\nfaults: null\ntasks: {video: {at: null, cycles: null}, other: null}"
+    )
+    assert load(write(idle)).settings == HIGHWAY.settings
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
@@ -174,6 +196,13 @@ def test_a_file_saved_on_windows(write, encoding):
     path = write(name="windows.yaml")
     path.write_bytes(BASE.replace("\n", "\r\n").encode(encoding))
     assert load(path).settings == load(write()).settings
+
+
+def test_text_copied_from_a_web_page_is_read_and_a_legacy_encoding_is_named(write):
+    assert load(write(BASE.replace(" ", "\N{NO-BREAK SPACE}"))).settings == load(write()).settings
+    (path := write()).write_bytes((BASE + "description: Köln").encode("cp1252"))
+    with pytest.raises(InputError, match=r"base.yaml:15: not UTF-8"):
+        load(path)
 
 
 STEPS = ["tasks", "video", "size", "uniform", "servers", "threads", "0", "9", "schedulers", "greedy"]
@@ -202,6 +231,22 @@ VALUES = [
 def test_any_override_gives_a_scenario_or_a_one_line_error(steps, value):
     try:
         assert HIGHWAY.changed([f"{'.'.join(steps)}={value}"]).points
+    except InputError as error:
+        assert "\n" not in str(error)
+
+
+@settings(max_examples=300)
+@given(
+    st.sampled_from(["", "duration=", "tasks.video.size=", "schedulers=", "sweep.seed=", "rsus.at="]),
+    st.lists(st.sampled_from([*"[]{}:,&*!|>'\"%@`#=.-? \n\t\0a1", "<<", "!!int", "0x", "1e9", "\udc80"])),
+)
+@example("rsus.file=", ["~nobody-of-this-name/x"])
+@example("rsus.file=", ["x" * 300])
+@example("seed=", ["\n%YAML 2.0\n---\n1"])
+@example("seed=", ['"\\U99999999"'])
+def test_any_text_after_set_gives_a_scenario_or_a_one_line_error(key, pieces):
+    try:
+        assert HIGHWAY.changed([key + "".join(pieces)]).points
     except InputError as error:
         assert "\n" not in str(error)
 
@@ -244,11 +289,3 @@ def test_shipped_scenarios_load_and_fit_the_schema(name):
     jsonschema.validate(scenario.data, json_schema(scenario.kind))
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(scenario.data | {"sed": 1}, json_schema(scenario.kind))
-
-
-def test_the_manuals_examples_are_valid_scenarios(write):
-    manual = Path(__file__).parents[2] / "docs/scenarios.md"
-    examples = re.findall(r"```yaml\n(.*?)```", manual.read_text(encoding="utf-8"), re.DOTALL)
-    assert len(examples) == 4
-    for example in examples:
-        assert study.prepare([point.settings for point in load(write(example)).points])

@@ -1,8 +1,9 @@
 """What `vecsim check` says of a scenario."""
 
 from vecsim.experiment.manifest import written
+from vecsim.experiment.replications import first_round
 from vecsim.experiment.results import label_among
-from vecsim.experiment.runner import count_runs, prepare
+from vecsim.experiment.runner import prepare
 from vecsim.experiment.studies import study_of
 from vecsim.scenario.loading import Scenario
 
@@ -23,7 +24,8 @@ def facts(scenario: Scenario) -> dict[str, str]:
     for name, fact in first.items():
         other = last.get(name, fact)
         found[name] = fact if other == fact else f"{fact} at the first point; {other} at the last"
-    fewest, most = count_runs(scenario)
-    each = f"{fewest // len(points) // len(labels)}" + (" or more" if most > fewest else "")
+    cases, first_count = len(points) * len(labels), first_round(settings)
+    fewest, most = cases * first_count, cases * settings.most_replications
+    each = f"{first_count}" + (" or more" if most > fewest else "")
     factors = f"points {len(points)} x {settings.METHODS_KEY} {len(labels)} x replications {each}"
     return found | {"runs": f"{fewest}{f' to {most}' if most > fewest else ''} ({factors})"}

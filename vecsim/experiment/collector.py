@@ -3,8 +3,10 @@
 import atexit
 import gc
 import sys
+from functools import cache
 
 
+@cache
 def spare_imports() -> None:
     """For a process of our own: a command or a worker, never the user's program.
 

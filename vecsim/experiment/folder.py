@@ -1,6 +1,5 @@
 """A results folder that one command holds and adds runs to."""
 
-import io
 import itertools
 import shutil
 import uuid
@@ -10,7 +9,6 @@ from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
-from ruamel.yaml import YAML
 
 from vecsim.errors import InputError
 from vecsim.experiment import objects
@@ -19,6 +17,7 @@ from vecsim.experiment.manifest import FILE, Manifest
 from vecsim.experiment.results import SCENARIO, Results, label_among
 from vecsim.experiment.saved import PROBLEMS, RUNS, TASKS, RunKey, SavedRun, read_runs
 from vecsim.experiment.worker import Finished
+from vecsim.scenario import document
 from vecsim.scenario.loading import Scenario
 
 DEFAULT_PARENT = Path("results")
@@ -136,10 +135,7 @@ class Folder:
         data["replications"] = max(self.manifest.replications.values())
         if self.manifest.baseline:
             data["baseline"] = self.manifest.baseline
-        yaml, text = YAML(), io.StringIO()
-        yaml.width, yaml.default_flow_style = 1000, None
-        yaml.dump(data, text)
-        return text.getvalue()
+        return document.dump(data)
 
 
 def is_empty(path: Path) -> bool:

@@ -20,7 +20,6 @@ from vecsim.experiment.worker import Failed, Order, Outcomes
 from vecsim.scenario.loading import Scenario
 from vecsim.study import Job
 
-MAX_RUNS = 200_000
 Report = Callable[[Results], object]
 Workers = Callable[[Sequence[Order], Callable[[Order], bool]], Outcomes]
 """Makes the orders that are still wanted when their turn comes, and gives their outcomes in any order."""
@@ -34,17 +33,7 @@ def prepare(scenario: Scenario) -> list[Any]:
     with scenario.located():
         if metric and metric not in names:
             raise SettingError("precision.metric", f"unknown metric '{metric}'; {suggest(metric, names)}")
-        if (most := count_runs(scenario)[1]) > MAX_RUNS:
-            raise SettingError("replications", f"that is {most:,} runs, and the limit is {MAX_RUNS:,}")
         return study.prepare([point.settings for point in scenario.points])
-
-
-def count_runs(scenario: Scenario) -> tuple[int, int]:
-    """The fewest and the most runs; they differ where a precision is asked for."""
-    settings = scenario.settings
-    cases, first = len(scenario.points) * len(settings.methods), replications.first_round(settings)
-    last = max(first, settings.precision.max_replications) if settings.precision else first
-    return cases * first, cases * last
 
 
 def run_experiment(

@@ -4,7 +4,6 @@ import datetime
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 import pyarrow as pa
@@ -13,9 +12,8 @@ import pyarrow.compute as pc
 from vecsim.errors import InputError
 from vecsim.model.arrays import Floats
 from vecsim.readers.numbers import first_row
-from vecsim.readers.spelling import MONTHS
+from vecsim.readers.spelling import MONTHS, DateOrder
 
-DateOrder = Literal["auto", "day-first", "month-first"]
 Fail = Callable[[str, int], InputError]
 """Makes the error for a problem in a row."""
 

@@ -25,6 +25,10 @@ _FOREIGN = {
 }
 
 
+def expands_too_much(packed_bytes: int, unpacked_bytes: int) -> bool:
+    return unpacked_bytes > 50 * MB + MAX_EXPANSION * packed_bytes
+
+
 class _Bounded(io.RawIOBase):
     """A stream of unpacked bytes that stops at the limits."""
 
@@ -40,7 +44,7 @@ class _Bounded(io.RawIOBase):
         self.count += count
         if max(self.count, os.fstat(self.packed.fileno()).st_size) > self.limit:
             raise InputError(f"{self.path}: larger than the limit of {self.limit // MB:,} MB for its kind")
-        if self.count > 50 * MB + MAX_EXPANSION * self.packed.tell():
+        if expands_too_much(self.packed.tell(), self.count):
             raise InputError(f"{self.path}: expands more than {MAX_EXPANSION} times; unpack it yourself")
         return count
 
@@ -63,6 +67,13 @@ def open_bytes(path: Location, limit: int) -> Iterator[io.BufferedReader]:
 def open_text(path: Location, limit: int) -> Iterator[TextIO]:
     with open_bytes(path, limit) as stream:
         yield io.TextIOWrapper(stream, "utf-8-sig", "backslashreplace")
+
+
+def check_size(path: Location, limit: int) -> None:
+    """Before a slow reading, line by line: meet any limit at the speed of unpacking."""
+    with open_bytes(path, limit) as stream:
+        while stream.read(MB):
+            pass
 
 
 def lines(path: Location, limit: int) -> Iterator[str]:

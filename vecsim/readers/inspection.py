@@ -8,9 +8,9 @@ from vecsim.errors import InputError, suggest
 from vecsim.readers.files import Location
 from vecsim.readers.formats import format_of
 from vecsim.readers.projection import Coordinates
+from vecsim.readers.spelling import DateOrder
 
 if TYPE_CHECKING:
-    from vecsim.readers.dates import DateOrder
     from vecsim.readers.tables import Columns
 
 Facts = dict[str, Any]
@@ -22,7 +22,7 @@ def inspect(
     kind: str | None = None,
     columns: "Columns | None" = None,
     coordinates: Coordinates = "auto",
-    dates: "DateOrder" = "auto",
+    dates: DateOrder = "auto",
 ) -> Facts:
     """Facts about a file, as plain data for JSON. Readers are imported only as they are needed.
 
@@ -94,7 +94,7 @@ def _recognise_table(path: Location, columns: "Columns") -> str:
 
 
 def _placed(
-    path: Location, kind: str, columns: "Columns | None", coordinates: Coordinates, dates: "DateOrder"
+    path: Location, kind: str, columns: "Columns | None", coordinates: Coordinates, dates: DateOrder
 ) -> Facts:
     """A trace or sites. Their counts hold even if the file leaves the meaning of its coordinates open."""
     from vecsim.readers.projection import OpenCoordinatesError
@@ -120,7 +120,7 @@ def _start(start_s: float) -> Facts:
     return {"start": str(np.datetime64(round(start_s), "s"))} if dated else {"start_s": start_s}
 
 
-def _trace(path: Location, columns: "Columns | None", coordinates: Coordinates, dates: "DateOrder") -> Facts:
+def _trace(path: Location, columns: "Columns | None", coordinates: Coordinates, dates: DateOrder) -> Facts:
     from vecsim.readers.traces import read_trace
 
     trace = read_trace(path, columns, coordinates, dates=dates)
@@ -178,7 +178,7 @@ def _topology(path: Location) -> Facts:
     }
 
 
-def _meter(path: Location, columns: "Columns", dates: "DateOrder") -> Facts:
+def _meter(path: Location, columns: "Columns", dates: DateOrder) -> Facts:
     from vecsim.readers.meters import SeveralLoadsError, read_meter
 
     for role in columns.keys() - {"time", "value"}:
@@ -200,7 +200,7 @@ def _meter(path: Location, columns: "Columns", dates: "DateOrder") -> Facts:
     return {"readings": meter.readings, **times, **load, "repairs": meter.repairs}
 
 
-def _tasks(path: Location, columns: "Columns | None", dates: "DateOrder") -> Facts:
+def _tasks(path: Location, columns: "Columns | None", dates: DateOrder) -> Facts:
     from vecsim.readers.task_logs import read_task_log
 
     log = read_task_log(path, columns, dates)

@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Literal
 
 Kind = Literal["missing", "number", "datetime", "date", "clock", "point", "quantity", "text"]
+DateOrder = Literal["auto", "day-first", "month-first"]
 
 MISSING = (
     "", "nan", "-nan", "na", "n/a", "n.a.", "n/e", "nat", "null", "none", "<na>", "\\n", "-", "--", "?",

@@ -1,5 +1,6 @@
 """A user's table, in delimited text or Parquet, and its columns by name."""
 
+import os
 import re
 import unicodedata
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
@@ -14,7 +15,7 @@ import pyarrow.compute as pc
 from vecsim.errors import InputError, suggest
 from vecsim.model.arrays import Ints
 from vecsim.readers.delimited import Layout, find_layout, usual_kind
-from vecsim.readers.files import Location, beginning
+from vecsim.readers.files import MAX_EXPANSION, Location, beginning, expands_too_much
 from vecsim.readers.formats import format_of
 from vecsim.readers.spelling import MISSING, Kind, fold, key, kind_of, unit_after
 
@@ -169,6 +170,8 @@ def _read_parquet(path: Location) -> Table:
             with pyarrow.parquet.ParquetFile(path) as file:
                 if not 0 < file.metadata.num_rows <= MAX_PARQUET_ROWS:
                     raise InputError(f"{path}: must have from 1 to {MAX_PARQUET_ROWS:,} rows")
+                if expands_too_much(os.path.getsize(path), 8 * file.metadata.num_rows):
+                    raise InputError(f"{path}: one column of it expands more than {MAX_EXPANSION} times")
                 names[:] = file.schema_arrow.names
                 if columns is None:
                     return next(file.iter_batches(_SAMPLE_ROWS)).columns

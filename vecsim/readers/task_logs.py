@@ -8,11 +8,10 @@ from functools import partial
 import numpy as np
 
 from vecsim.model.arrays import Floats
-from vecsim.readers.dates import DateOrder
 from vecsim.readers.files import Location
 from vecsim.readers.numbers import complete, read_quantities
 from vecsim.readers.scales import scale_of, seconds_in
-from vecsim.readers.spelling import key, unit_after
+from vecsim.readers.spelling import DateOrder, key, unit_after
 from vecsim.readers.tables import Columns, Table, read_table
 from vecsim.readers.times import find_time, read_time
 from vecsim.readers.trace_tables import VEHICLE_NAMES

@@ -10,11 +10,11 @@ import pyarrow.compute as pc
 
 from vecsim.errors import InputError, suggest
 from vecsim.model.arrays import Floats
-from vecsim.readers.dates import DAY_S, DateOrder, Times, from_timestamps, parse_stamps
+from vecsim.readers.dates import DAY_S, Times, from_timestamps, parse_stamps
 from vecsim.readers.delimited import usual_kind
 from vecsim.readers.numbers import read_numbers, read_quantities
 from vecsim.readers.scales import seconds_in
-from vecsim.readers.spelling import key, kind_of
+from vecsim.readers.spelling import DateOrder, key, kind_of
 from vecsim.readers.tables import Table
 
 TIME_NAMES = (

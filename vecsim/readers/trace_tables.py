@@ -8,9 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from vecsim.model.arrays import Ints
-from vecsim.readers.dates import DateOrder
 from vecsim.readers.positions import POSITION_ROLES, Place, find_place, longitude_first, read_positions
-from vecsim.readers.spelling import key
+from vecsim.readers.spelling import DateOrder, key
 from vecsim.readers.tables import Columns, Table
 from vecsim.readers.times import find_time, read_time
 from vecsim.readers.trips import Samples

@@ -8,11 +8,11 @@ from vecsim.readers.files import Location
 from vecsim.readers.formats import format_of
 from vecsim.readers.ns2 import read_ns2
 from vecsim.readers.projection import Coordinates, stated_degrees
+from vecsim.readers.spelling import DateOrder
 from vecsim.readers.sumo import cached_trace, referenced_files
 from vecsim.readers.trips import Trace, make_trace
 
 if TYPE_CHECKING:
-    from vecsim.readers.dates import DateOrder
     from vecsim.readers.tables import Columns
 
 __all__ = ["Trace", "read_trace", "referenced_files"]
@@ -23,7 +23,7 @@ def read_trace(
     columns: "Columns | None" = None,
     coordinates: Coordinates = "auto",
     max_gap_s: float | None = None,
-    dates: "DateOrder" = "auto",
+    dates: DateOrder = "auto",
 ) -> Trace:
     """Read SUMO floating car data, a .sumocfg, an ns-2 script or a table of positions.
 

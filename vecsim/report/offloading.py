@@ -187,8 +187,8 @@ def convergence(results: Results) -> Figure | None:
     if "worth" not in traces:  # no searcher, or a comparison of folders that score differently
         return None
     caption = (
-        "The best plan found so far, on the largest batch of the first replication. Each searcher meets that "
-        f"batch with the queues that its own earlier plans left.{points.note(results)}"
+        "The best plan found so far. All searchers get one problem: the largest of the first 100 batches "
+        f"that the scheduler priced meets in the first replication.{points.note(results)}"
     )
     figure, (axes,) = style.panels(caption, width_in=4.6, height_in=2.6)
     looks = style.looks(results.methods)

@@ -1,10 +1,13 @@
 """YAML as plain data that remembers the file and line of every key."""
 
+import io
+import json
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
+from ruamel.yaml.composer import Composer
 from ruamel.yaml.error import MarkedYAMLError, YAMLError
 from ruamel.yaml.nodes import MappingNode, Node, ScalarNode
 
@@ -12,7 +15,7 @@ from vecsim.errors import InputError, Key
 
 MAX_BYTES = 1_000_000
 MAX_DEPTH = 30
-MAX_VALUES = 200_000  # with aliases expanded
+MAX_VALUES = 100_000  # with aliases expanded
 
 
 class Text(str):
@@ -33,6 +36,7 @@ class Keys(dict[str, Any]):
     def __init__(self, other: dict[str, Any] | None = None) -> None:
         super().__init__(other or {})
         self.places: dict[str, str] = dict(getattr(other, "places", {}))
+        self.idle: dict[str, str] = dict(getattr(other, "idle", {}))  # places of nulls that removed nothing
 
     def put(self, key: str, value: Any, place: str) -> None:
         self[key], self.places[key] = value, place
@@ -47,7 +51,12 @@ def read(path: Path) -> Keys:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     if len(content) > MAX_BYTES:
         raise InputError(f"{path}: a scenario may have at most {MAX_BYTES:,} bytes")
-    data = _Reader(lambda line: f"{path}:{line + 1}", path.resolve().parent).parse(content)
+    try:
+        text = content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}:{line}: not UTF-8 text; save it as UTF-8") from None
+    data = _Reader(lambda line: f"{path}:{line + 1}", path.resolve().parent).parse(text)
     if not isinstance(data, Keys):
         found = "nothing" if data is None else "a list" if isinstance(data, list) else "plain text"
         raise InputError(f"{path}:1: expected keys and values such as 'duration: 60 s', but found {found}")
@@ -91,6 +100,14 @@ def plain(value: Any) -> Any:
     return (value.resolved or str(value)) if isinstance(value, Text) else value
 
 
+def dump(data: dict[str, Any]) -> str:
+    """Plain data as the text of a scenario file."""
+    yaml, text = YAML(), io.StringIO()
+    yaml.width, yaml.default_flow_style = 1000, None
+    yaml.dump(data, text)
+    return text.getvalue()
+
+
 def find(items: list[Any], step: str | int) -> int | None:
     """The index in a list of a position, or of a method's label."""
     for index, item in enumerate(items if isinstance(step, str) else ()):
@@ -115,17 +132,35 @@ def place_of(data: Any, key: Key) -> str | None:
     return place
 
 
+class _TooMany(Exception):
+    pass
+
+
+class _Counting(Composer):
+    """Gives up on a file of too many values before it has parsed them all, which takes long."""
+
+    values = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        self.values += 1
+        if self.values > MAX_VALUES:
+            raise _TooMany
+        return super().compose_node(parent, index)
+
+
 class _Reader:
     """Builds data from YAML's nodes itself, so that no tag can make an object."""
 
     def __init__(self, at: Callable[[int], str], folder: Path) -> None:
         self.at, self.folder = at, folder
         self.yaml = YAML(typ="safe", pure=True)
-        self.values = 0
+        self.yaml.Composer = _Counting
+        self.values = self.letters = 0
 
-    def parse(self, content: str | bytes) -> Any:
+    def parse(self, text: str) -> Any:
         try:
-            root = self.yaml.compose(content)
+            # Text copied from a web page has these for spaces, and YAML would take them for letters.
+            root = self.yaml.compose(text.replace("\N{NO-BREAK SPACE}", " "))
         except MarkedYAMLError as error:
             problem = str(error.problem)
             if "'\\t'" in problem:
@@ -133,10 +168,12 @@ class _Reader:
             elif error.context and error.context_mark:
                 problem += f", {error.context} from line {error.context_mark.line + 1}"
             raise InputError(f"{self.at(error.problem_mark.line)}: not valid YAML: {problem}") from None
-        except YAMLError as error:
-            raise InputError(f"{self.at(0)}: not UTF-8 text: {str(error).splitlines()[0]}") from None
+        except (YAMLError, LookupError, ValueError, OverflowError, AssertionError) as error:  # ruamel has all
+            raise InputError(f"{self.at(0)}: not valid YAML: {' '.join(str(error).split())}") from None
         except RecursionError:
             raise InputError(f"{self.at(0)}: nested more than {MAX_DEPTH} deep") from None
+        except _TooMany:
+            raise InputError(f"{self.at(0)}: more than {MAX_VALUES:,} values") from None
         return None if root is None else self.build(root, 0)
 
     def build(self, node: Node, depth: int) -> Any:
@@ -153,6 +190,9 @@ class _Reader:
             return self.mapping(node, depth)
         if not isinstance(node, ScalarNode):
             return [self.build(item, depth + 1) for item in node.value]
+        self.letters += len(node.value)
+        if self.letters > MAX_BYTES:
+            raise InputError(f"{at}: more than {MAX_BYTES:,} characters, with aliases expanded")
         if tag in ("str", "timestamp", "value"):
             return Text(node.value, self.folder)
         try:

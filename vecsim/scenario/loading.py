@@ -1,24 +1,24 @@
 """From a file, a shipped name or a dictionary to validated settings for every point of the sweep."""
 
 import importlib
-import io
+import os
+import textwrap
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML
-
 import vecsim.shipped
 from vecsim.errors import InputError, SettingError, suggest
 from vecsim.scenario import document, sweeps
 from vecsim.scenario.document import Keys
-from vecsim.scenario.merging import assign, merge
+from vecsim.scenario.merging import assign, check_removals, merge
 from vecsim.scenario.settings import Settings, validate
 
 KINDS = ("offloading", "forecast", "crowd")
 MAX_EXTENDS = 20
+MAX_RUNS = 200_000
 Overrides = Mapping[str, Any] | Sequence[str]
 
 
@@ -37,8 +37,12 @@ class Scenario:
             self.kind = str(keys.get("kind", KINDS[0])).casefold()
             if self.kind not in KINDS:
                 raise SettingError("kind", f"unknown kind '{self.kind}'; {suggest(self.kind, KINDS)}")
-            axes = sweeps.expand(keys.get("sweep", Keys()), settings_class(self.kind).METHODS_KEY)
-            self.points = tuple(self._point(choices) for choices in axes)
+            first, *others = sweeps.expand(keys.get("sweep", Keys()), settings_class(self.kind).METHODS_KEY)
+            point = self._point(first)
+            runs = (1 + len(others)) * len(point.settings.methods) * point.settings.most_replications
+            if runs > MAX_RUNS:
+                raise SettingError("replications", f"that is {runs:,} runs, and the limit is {MAX_RUNS:,}")
+            self.points = (point, *map(self._point, others))
 
     def _point(self, choices: list[sweeps.Choice]) -> Point:
         keys = self._keys
@@ -47,6 +51,7 @@ class Scenario:
         data = {key: value for key, value in keys.items() if key not in ("kind", "sweep")}
         with _located(keys, self._source):
             settings = validate(settings_class(self.kind), data)
+        check_removals(keys, settings)
         return Point({choice.key: document.plain(choice.value) for choice in choices}, settings)
 
     @property
@@ -58,13 +63,6 @@ class Scenario:
     def data(self) -> dict[str, Any]:
         """As written, with `extends` and overrides merged in and paths made absolute."""
         return document.plain(self._keys)
-
-    def to_yaml(self) -> str:
-        yaml, text = YAML(typ="safe", pure=True), io.StringIO()
-        yaml.representer.sort_base_mapping_type_on_output = False
-        yaml.width = 1000
-        yaml.dump(self.data, text)
-        return text.getvalue()
 
     def changed(self, overrides: Overrides = (), methods: Sequence[str] = ()) -> "Scenario":
         """The same scenario with other values: `{"tasks.video.rate": "1/s"}`."""
@@ -104,13 +102,13 @@ def settings_class(kind: str) -> type[Settings]:
 
 
 def _find(name: str, folder: Path) -> Path:
-    path = folder / Path(name).expanduser()
-    if path.is_file():
+    path = folder / os.path.expanduser(name)
+    if os.path.isfile(path):
         return path
     names = shipped()
     if name.casefold() in names:
         return names[name.casefold()]
-    if path.is_dir():
+    if os.path.isdir(path):
         raise InputError(f"{path} is a folder, not a scenario file")
     raise InputError(f"there is no file {path}, and no shipped scenario of that name; {suggest(name, names)}")
 
@@ -162,9 +160,10 @@ def _changes(overrides: Overrides) -> Iterator[sweeps.Choice]:
         return
     for text in [overrides] if isinstance(overrides, str) else overrides:
         key, _, value = text.partition("=")
+        place = f"--set {textwrap.shorten(text, 200, placeholder='...')}"
         if not value.strip():
-            raise InputError(f"--set {text}: expected key=value, such as 'duration=60 s'; null removes a key")
-        yield sweeps.Choice(key.strip(), document.parse_value(value, f"--set {text}"), f"--set {text}")
+            raise InputError(f"{place}: expected key=value, such as 'duration=60 s'; null removes a key")
+        yield sweeps.Choice(" ".join(key.split()), document.parse_value(value, place), place)
 
 
 @contextmanager

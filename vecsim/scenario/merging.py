@@ -1,10 +1,12 @@
 """How `extends`, `--set` and sweeps change a scenario's data. Nothing is changed in place."""
 
+from difflib import get_close_matches
 from typing import Any
 
 from vecsim.errors import InputError
 from vecsim.scenario.distributions import FORMS
 from vecsim.scenario.document import Keys, find
+from vecsim.scenario.settings import Section
 
 
 def merge(base: Any, change: Any) -> Any:
@@ -14,7 +16,8 @@ def merge(base: Any, change: Any) -> Any:
     merged = Keys(base if isinstance(base, Keys) and not _replaces(base, change) else None)
     for key, value in change.items():
         if value is None:
-            merged.pop(key, None)
+            if merged.pop(key, None) is None:
+                merged.idle[key] = change.places[key]
         else:
             merged.put(key, merge(merged.get(key), value), change.places[key])
     return merged
@@ -46,7 +49,30 @@ def assign(data: Any, steps: list[str], value: Any, place: str) -> Any:
     keys = Keys(data if isinstance(data, Keys) else None)
     if step in keys or value is not None:
         keys.put(step, assign(keys.get(step), rest, value, place), keys.places.get(step, place))
+    else:
+        keys.idle[step] = place
     return keys
+
+
+def check_removals(data: Any, settings: Any) -> None:
+    """Refuse a null that removed nothing because its key is misspelt, since the other key would stay.
+
+    Any other idle null is harmless, and lets a sweep or an `extends` serve several bases.
+    """
+    if isinstance(data, list) and isinstance(settings, tuple):
+        for item, read in zip(data, settings, strict=False):
+            check_removals(item, read)
+    if not isinstance(data, Keys):
+        return
+    known = settings if isinstance(settings, dict) else {}
+    if isinstance(settings, Section):
+        fields = type(settings).model_fields.items()
+        known = {field.alias or name: getattr(settings, name) for name, field in fields}
+    for key, place in data.idle.items():
+        if key not in known and key not in data and (meant := get_close_matches(key.lower(), data, 1, 0.75)):
+            raise InputError(f"{place}: there is no key '{key}' to remove; did you mean '{meant[0]}'?")
+    for key, item in data.items():
+        check_removals(item, known.get(key))
 
 
 def _one(key: str, value: Any, place: str) -> Keys:

@@ -31,8 +31,11 @@ class Slices(Section):
 
 class Radio(Section):
     sharing: Literal["fifo", "equal", "none"] = "fifo"
+    """Uploads in a cell take turns, or share the band equally, or each have all of it."""
     max_loss: Share = 1.0
+    """A link that loses more is not offered."""
     retransmissions: Retries = 0
+    """Further tries of a lost upload."""
     handover: Handover = Handover()
     slices: Slices | None = None
 
@@ -45,11 +48,14 @@ class Radio(Section):
 
 class Fading(Radio):
     bandwidth: Hertz = 10e6
+    """Of each cell."""
     noise: Annotated[float, Quantity("noise density", positive=True)] = 10**-20.4
     threshold: Decibels = 0.0
     """An upload is lost when fading takes the SNR below this."""
     loss: bool = True
+    """Whether fading loses uploads at all."""
     rate: Literal["position", "crossing"] = "position"
+    """That of the place where an upload starts, or the mean over a pass through a cell."""
 
 
 class Rayleigh(Fading):
@@ -57,8 +63,10 @@ class Rayleigh(Fading):
 
     model: Literal["rayleigh"] = "rayleigh"
     power: Power = 10**-0.4
+    """Of a transmitter."""
     path_loss_exponent: Annotated[float, Quantity("number", 1, 10)] = 4.0
     shadowing: Spread = 0.0
+    """Its standard deviation."""
 
 
 class Tr37885(Fading):
@@ -67,12 +75,13 @@ class Tr37885(Fading):
     model: Literal["3gpp"]
     environment: Literal["highway", "urban", "urban-nlos"] = "highway"
     power: Power = 10**-0.7
+    """Of a transmitter."""
     carrier: Hertz = 5.9e9
     antenna_gain: Decibels = 6.0
     """Of both ends together."""
     noise_figure: Decibels = 9.0
     shadowing: Spread | None = None
-    """The standard's, if left out."""
+    """Its standard deviation. The standard's, if left out."""
 
 
 class Fixed(Radio):
@@ -81,7 +90,9 @@ class Fixed(Radio):
     model: Literal["fixed"]
     rate: BitsPerSecond
     loss: Share = 0.0
+    """The chance that one try of an upload fails."""
     power: Watts = 10**-0.4
+    """Of a transmitter; it sets the energy only."""
 
 
 class Ideal(Radio):
@@ -95,6 +106,7 @@ AnyRadio = Annotated[Rayleigh | Tr37885 | Fixed | Ideal, Field(discriminator="mo
 
 class Backhaul(Section):
     topology: Literal["mesh", "line", "ring", "star", "full"] = "mesh"
+    """`mesh` links neighbours, and `star` goes through a switch."""
     file: InputFile | None = None
     """GML, GraphML or node-link JSON, in place of `topology`."""
     graph: dict[str, Any] | None = None
@@ -102,7 +114,9 @@ class Backhaul(Section):
     attach: Literal["order", "nearest"] = "order"
     """RSU i is the graph's node i, or is linked to the nearest node."""
     bandwidth: BitsPerSecond = 1e9
+    """Of each link that has no `bandwidth_bps` of its own."""
     delay: Seconds = 1e-3
+    """Of each link that has no `delay_s` of its own."""
     queue: bool = False
     """Whether transfers wait for each other on every link, the clouds' included."""
 
@@ -116,15 +130,20 @@ class Failures(Section):
     """Each one works and is down by turns, independently of the others."""
 
     up: Annotated[Distribution, Drawn("time", positive=True)]
+    """The time to the next failure."""
     down: Annotated[Distribution, Drawn("time", positive=True)]
+    """The time to repair."""
 
 
 class Outage(Section):
     server: Whole | None = None
+    """Its number, from 0. Give one of `server`, `rsu` and `link`."""
     rsu: Whole | None = None
     link: tuple[Whole, Whole] | None = None
+    """The numbers of its two ends."""
     start: Seconds
     end: Seconds = math.inf
+    """For good, if left out."""
 
     @model_validator(mode="after")
     def _one_thing(self) -> Self:
@@ -141,4 +160,4 @@ class Faults(Section):
     links: Failures | None = None
     schedule: tuple[Outage, ...] = ()
     retries: Retries = 0
-    """How many times a task lost to a fault is decided again."""
+    """How many times a task lost to a fault is decided again, while its deadline lasts."""

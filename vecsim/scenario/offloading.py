@@ -17,6 +17,7 @@ class V2V(Section):
     """Offloading to other vehicles' computers."""
 
     range: Length
+    """The farthest that such a vehicle may be."""
     neighbours: Annotated[Count, Field(le=100)] = 3
     """How many of the nearest a task may choose from."""
 
@@ -24,6 +25,7 @@ class V2V(Section):
 class Vehicles(Section):
     mobility: Mobility
     computer: Computer | None = None
+    """One in every vehicle."""
     v2v: V2V | None = None
 
     @model_validator(mode="after")
@@ -35,15 +37,17 @@ class Vehicles(Section):
 
 class Decisions(Section):
     interval: Seconds = 0.0
-    """How long tasks are collected. With 0, each is decided alone."""
+    """Tasks are decided together at each multiple of it. With 0, each is decided alone."""
     scope: Literal["rsu", "region"] = "rsu"
+    """With `region`, one controller decides for all RSUs."""
     reach: Count = 10
-    """How many of the nearest edge servers a task may go to."""
+    """How many of the nearest edge servers a task may go to. Clouds are always offered."""
     time: Seconds = 0.0
     """What a decision adds to its tasks' latency."""
     state_age: Seconds = 0.0
-    """How old the state of the servers is when schedulers see it."""
+    """Schedulers see lanes, queues and failures as they were this long ago."""
     max_energy: Joules | None = None
+    """An option that takes more is not offered."""
 
 
 class Utility(Section):
@@ -52,8 +56,9 @@ class Utility(Section):
     beta: Share | None = None
     """The weight of content: 1 - alpha, or 0.5."""
     energy_reference: Joules | None = None
+    """If left out, the most that a task of the whole sweep can take."""
     content_reference: Positive | None = None
-    """In bits. Both references are the largest that the experiment allows, if left out."""
+    """In bits, and likewise. Set both references to compare separate experiments."""
 
     @property
     def weights(self) -> tuple[float, float]:
@@ -65,11 +70,14 @@ class OffloadingSettings(Settings):
     METHODS_KEY: ClassVar[str] = "schedulers"
 
     duration: Period | None = None
-    """As long as the trace, if left out."""
+    """Tasks are made for this long, then followed to their outcome. A trace's length, if left out."""
     warmup: Seconds = 0.0
+    """Lies inside `duration`. Its tasks are not counted."""
     timeline_step: Period | None = None
+    """The bins of utilisation, queues and energy over time. A 240th of the duration, if left out."""
     vehicles: Vehicles
     tasks: Annotated[dict[str, TaskType], Field(min_length=1, max_length=100)]
+    """The types of task, under names of your choice."""
     rsus: Rsus
     radio: AnyRadio = Rayleigh()
     servers: Servers
@@ -81,7 +89,9 @@ class OffloadingSettings(Settings):
     decisions: Decisions = Decisions()
     utility: Utility = Utility()
     guidance: Literal["qoc", "qos", "qoe"] = "qoc"
+    """What schedulers aim for: the quality of content, of service or of experience."""
     schedulers: Methods
+    """Names, `file.py:Class`, or `{name: mcts, label: A, budget: 500}`."""
 
     @model_validator(mode="after")
     def _has_an_end(self) -> Self:

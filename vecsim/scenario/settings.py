@@ -1,5 +1,6 @@
 """The parts from which every study's settings are made."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar, get_args, get_origin
@@ -26,8 +27,8 @@ def _input_file(name: object) -> Path:
     if not isinstance(name, str | Path) or not str(name):
         raise ValueError(f"expected the path of a file, not {name!r}")
     folder = name.folder if isinstance(name, Text) else Path()
-    path = (folder / Path(name).expanduser()).resolve()
-    if not path.exists():
+    path = (folder / os.path.expanduser(name)).resolve()
+    if not os.path.exists(path):  # unlike pathlib, it never raises
         raise ValueError(f"there is no file {path}")
     if isinstance(name, Text):
         name.resolved = str(path)
@@ -232,6 +233,7 @@ class Precision(Section):
     metric: str | None = None
     """The study's main metric if left out."""
     max_replications: Annotated[Count, Field(le=MAX_REPLICATIONS)] = 100
+    """A point that has this many stops, with a warning."""
 
 
 class Settings(Section):
@@ -240,12 +242,19 @@ class Settings(Section):
     METHODS_KEY: ClassVar[str]
 
     description: str = ""
+    """One line, shown by `vecsim list`."""
     seed: Whole = 0
+    """With the replication's number, it fixes every random draw."""
     replications: Annotated[Count, Field(le=MAX_REPLICATIONS)] = 1
+    """Runs of each method at each point of the sweep."""
     precision: Precision | None = None
     baseline: str | None = None
-    """The label that the others are compared with."""
+    """The label that the others are compared with. The first, if left out."""
 
     @property
     def methods(self) -> tuple[Method, ...]:
         return getattr(self, self.METHODS_KEY)
+
+    @property
+    def most_replications(self) -> int:
+        return max(self.replications, self.precision.max_replications if self.precision else 0)

@@ -7,9 +7,10 @@ from pydantic import BeforeValidator, Field, PlainValidator, WithJsonSchema, mod
 
 from vecsim.errors import SettingError, suggest
 from vecsim.model.units import parse
+from vecsim.readers.spelling import DateOrder
 from vecsim.scenario.distributions import Distribution, Drawn, constant
 from vecsim.scenario.settings import Count, InputFile, Section, as_list
-from vecsim.scenario.traffic import Columns, Dates, Varying
+from vecsim.scenario.traffic import Columns, Varying
 from vecsim.scenario.units import Number, PerSecond, Positive, Seconds
 from vecsim.scenario.video import Video
 
@@ -48,15 +49,20 @@ class Service(Section):
     """The programs that a server must hold to run this type; each task needs one."""
 
     size: Annotated[Distribution, Drawn("size", positive=True)]
+    """Drawn once for each service."""
     count: Annotated[Count, Field(le=MAX_SERVICES)] = 1
+    """How many different ones there are."""
     zipf: Number = 0.0
     """The k-th is asked for in proportion to 1 / k^zipf."""
 
 
 class Log(Section):
     file: InputFile
+    """A table of tasks."""
     columns: Columns | None = None
-    dates: Dates = "auto"
+    """By role, where the names are unusual: `{time: Arrival, size: 3}`."""
+    dates: DateOrder = "auto"
+    """How to read a date such as 3/4/2024."""
 
 
 class TaskType(Varying):
@@ -67,19 +73,26 @@ class TaskType(Varying):
     log: Log | None = None
     """Tasks to replay, in place of `rate`. Its columns take the place of the keys below."""
     burst: Annotated[Distribution, Drawn("number", 0, MAX_BURST, positive=True)] = constant(1)
+    """The tasks made at once, rounded."""
     size: Annotated[Distribution, Drawn("size")] | None = None
+    """Of the upload. Required, unless a log or a video gives it."""
     cycles_per_bit: Annotated[Distribution, Drawn("number", positive=True)] | None = None
+    """Required, unless `cycles`, a log or a video gives the work."""
     cycles: Annotated[Distribution, Drawn("number", positive=True)] | None = None
     """Independent of the size, in place of `cycles_per_bit`."""
     result_size: Annotated[Distribution, Drawn("size")] = constant(0)
+    """Of the download."""
     deadline: Annotated[Distribution, Drawn("time", positive=True)] | None = None
+    """Counted from when the task is made. There is none, if left out."""
     importance: Annotated[Distribution, Drawn("number", 0, 1, positive=True)] = constant(1)
+    """Weighs its content in the utility."""
     priority: int | None = None
     """Higher goes first under `discipline: priority`. If left out, a task's importance."""
     video: Video | None = None
     """Each task is a clip, which gives its size and importance."""
     service: Service | None = None
     steps: Annotated[dict[str, Step], Field(max_length=MAX_STEPS)] | None = None
+    """A task graph, by the steps' names."""
     split: Annotated[Count, Field(le=MAX_STEPS)] | None = None
     """Equal parts that are placed one by one, in place of `steps`."""
 

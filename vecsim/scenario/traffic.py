@@ -6,6 +6,8 @@ from pydantic import Field, PlainValidator, WithJsonSchema, model_validator
 
 from vecsim.errors import SettingError
 from vecsim.model.profile import Profile
+from vecsim.readers.projection import Coordinates
+from vecsim.readers.spelling import DateOrder
 from vecsim.scenario.distributions import Distribution, Drawn, constant
 from vecsim.scenario.settings import Count, InputFile, Section, by_model
 from vecsim.scenario.units import Coordinate, Length, Metres, Period, PerSecond, Quantity
@@ -16,8 +18,7 @@ MAX_RSUS = 5_000
 Speed = Annotated[Distribution, Drawn("speed", 0.1, positive=True)]
 Fleet = Annotated[Count, Field(le=MAX_VEHICLES)]
 Places = Annotated[tuple[tuple[Coordinate, Coordinate], ...], Field(min_length=1)]
-Coordinates = Literal["auto", "metres", "degrees"]
-Dates = Literal["auto", "day-first", "month-first"]
+Dates = DateOrder
 Columns = dict[str, str | int]
 
 
@@ -56,6 +57,7 @@ class Highway(Varying):
     arrival_rate: PerSecond
     """In each direction."""
     speed: Speed
+    """Drawn once for each vehicle."""
     two_way: bool = False
 
 
@@ -73,6 +75,7 @@ class Manhattan(Section):
 
     model: Literal["manhattan"]
     blocks: tuple[Annotated[Count, Field(le=1000)], Annotated[Count, Field(le=1000)]] = (4, 4)
+    """Along x and along y."""
     block_length: Length = 250.0
     count: Fleet
     speed: Speed
@@ -86,6 +89,7 @@ class Parked(Section):
     distance: Annotated[Distribution, Drawn("length")] = constant(0)
     """Along the road from a vehicle's RSU."""
     at: Places | None = None
+    """Places, in place of `count` and `distance`."""
 
     @model_validator(mode="after")
     def _one_count(self) -> Self:
@@ -100,8 +104,11 @@ class Trace(Section):
     model: Literal["trace"]
     file: InputFile
     columns: Columns | None = None
+    """By role, where the names are unusual: `{vehicle: Plate, latitude: 4}`."""
     coordinates: Coordinates = "auto"
-    dates: Dates = "auto"
+    """What plain x and y are in."""
+    dates: DateOrder = "auto"
+    """How to read a date such as 3/4/2024."""
     max_gap: Period | None = None
     """A vehicle is away between two samples further apart than this."""
 
@@ -113,14 +120,22 @@ class Rsus(Section):
     """Roadside units: by `spacing` or `count`, at listed places, or from a file of sites."""
 
     spacing: Length | None = None
+    """On a road: at half a spacing, then every spacing. Over an area: a square grid."""
     count: Annotated[Count, Field(le=MAX_RSUS)] | None = None
+    """Spread evenly, or at `spacing` if that is given too. For parked vehicles, a row 1 km apart."""
     placement: Literal["even", "density"] = "even"
+    """`density` puts `count` RSUs at the k-means centres of the traffic."""
     at: Annotated[Places, Field(max_length=MAX_RSUS)] | None = None
+    """Places. RSUs and their servers are numbered from 0, in this order."""
     file: InputFile | None = None
+    """A table of sites. Made-up roads run through their middle."""
     columns: Columns | None = None
+    """Of that table, by role, where the names are unusual."""
     coordinates: Coordinates = "auto"
+    """What its plain x and y are in."""
     radius: Length | None = None
-    """If left out, as far as the radio reaches."""
+    """A vehicle uses the nearest working RSU within it. If left out, a fading radio reaches as far as
+    its loss stays under `max_loss`, or 1%, and other radios have no limit."""
     offset: Metres = 5.0
     """From the road."""
 
