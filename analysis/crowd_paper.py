@@ -2,19 +2,21 @@
 
     python analysis/crowd_paper.py OUT [--weights LABEL=FILE]...
 
-The figures are parked-map, learning and paths in OUT/figures. `--weights` adds a trained `dqn-cnn`.
+The figures are parked-map, learning, paths and rooms in OUT/figures. `--weights` adds a trained `dqn-cnn`.
 """
 
 import argparse
 from pathlib import Path
 
 import pandas as pd
+from PIL import Image
 from scipy import stats
 
 import vecsim
 
 PAPER = {"no robot": 262, "the earlier rule": 282, "DQN from three starts": (305, 290, 319)}
 STARTS = ("behind", "in front", "aside")
+STILL_S = 60  # the animation has a frame a second
 
 
 def interval(values: pd.Series) -> str:
@@ -32,6 +34,9 @@ def main() -> None:
     extra = [{"name": "dqn-cnn", "label": label, "weights": file} for label, file in trained]
     changes = {"seed": 2019, "replications": arguments.replications}
     results = vecsim.run("evacuation", changes, schedulers=controllers + extra, out=arguments.out)
+    with Image.open(arguments.out / "figures" / "evacuation.gif") as animation:
+        animation.seek(STILL_S)
+        animation.save(arguments.out / "figures" / "rooms.png")
 
     runs = results.runs.assign(start=lambda runs: [STARTS[k % len(STARTS)] for k in runs["replication"]])
     columns = ["evacuated", "time_inside_s", "peak_force_n", "robot_halted_s"]

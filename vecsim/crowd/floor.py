@@ -32,9 +32,8 @@ class Floor:
     walkable: NDArray[np.bool_]
     way_out_m: Floats  # the length of the shortest walk to an exit, or UNREACHED
     headings: NDArray[np.float32]  # its first direction, as a unit vector
-    wall_starts: NDArray[
-        np.int32
-    ]  # coarse cell c is within reach of wall_rows[wall_starts[c]:wall_starts[c + 1]]
+    # Coarse cell c is within reach of wall_rows[wall_starts[c]:wall_starts[c + 1]].
+    wall_starts: NDArray[np.int32]
     wall_rows: NDArray[np.int32]
 
     @property

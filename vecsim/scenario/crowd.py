@@ -33,29 +33,36 @@ class Exit(Section):
     at: Position
     """The middle of a gap in the outline."""
     width: Length
+    """At least that of the widest person."""
 
 
 class Inlet(Section):
     at: Position
     """Where people appear, at the speed that they want. They wait outside while the place is taken."""
     rate: Annotated[float, Quantity("rate", 0, 20)] = 1.0
+    """People come at even intervals."""
 
 
 class Pillar(Section):
     at: Position
+    """Its centre."""
     radius: Length
+    """From the centre to its surface."""
 
 
 class Room(Section):
     outline: Polygon = ((0.0, 0.0), (11.0, 0.0), (11.0, 11.0), (0.0, 11.0))
     """The corners of the outer wall, in order."""
     exits: Annotated[tuple[Exit, ...], Field(max_length=200)] = ()
+    """Gaps in the outline. At least one is needed."""
     inlets: Annotated[tuple[Inlet, ...], Field(max_length=200)] = ()
+    """Places where more people come in."""
     walls: tuple[Line, ...] = ()
     """Thin inner walls, each a line through two or more points."""
     obstacles: tuple[Polygon, ...] = ()
     """Solid shapes, each by its corners."""
     pillars: tuple[Pillar, ...] = ()
+    """Solid discs."""
 
 
 class People(Section):
@@ -64,9 +71,11 @@ class People(Section):
     area: Ends | None = None
     """Opposite corners of the rectangle in which they start. The whole room if left out."""
     radius: Annotated[Distribution, Drawn("length", *RADII_M)] = constant(0.3)
+    """A distribution without an upper end is cut at its 99th percentile."""
     speed: Annotated[Distribution, Drawn("speed", 0.1, 12)] = constant(6.0)
     """The speed that they want."""
     mass: Annotated[float, Quantity("mass", 10, 500)] = 80.0
+    """The same for everyone."""
     relaxation: Annotated[float, Quantity("time", 0.05, 10)] = 0.5
     """The time constant with which they approach that speed."""
 
@@ -88,13 +97,15 @@ class Robot(Section):
     """A square that moves on a grid, one node a decision, so that nodes are speed x period apart."""
 
     size: Annotated[float, Quantity("length", 0.1, 10)] = 1.0
+    """The side of the square."""
     speed: Annotated[float, Quantity("speed", 0.01, 3)] = 0.6
+    """At most its own size in a period."""
     period: Annotated[float, Quantity("time", 0.05, 10)] = 0.5
     """The time between decisions."""
     halt_overlap: Annotated[float, Quantity("length", 0, 0.1)] = 0.1
     """It stands still while it presses this far into someone in its way."""
     grid: Annotated[tuple[Count, Count], _two("[12, 18]")] = (12, 18)
-    """Columns and rows of nodes."""
+    """Columns and rows of nodes. Those where it would touch a wall are left out."""
     centre: Position | None = None
     """The middle of the grid. If left out, the grid lies just inside the first exit."""
     starts: tuple[Position, ...] = ()
@@ -115,13 +126,19 @@ class CrowdSettings(Settings):
     METHODS_KEY: ClassVar[str] = "controllers"
 
     duration: Annotated[float, Quantity("time", positive=True)] = 100.0
+    """A run ends sooner once everyone is out."""
     time_step: Annotated[float, Quantity("time", 1e-4)] = 0.01
     """The longest step of the crowd. Shorter ones are taken wherever stability needs them."""
     room: Room
+    """Its walls, exits and inlets."""
     people: People = Field(default_factory=People)
+    """Who is in it. Those from the inlets are alike."""
     forces: Forces = Field(default_factory=Forces)
+    """The constants of the social force model."""
     robot: Robot = Field(default_factory=Robot)
+    """Its body, its grid and its view."""
     controllers: Methods = (Method(name="none", label="none"),)
+    """Who steers the robot. Each meets the same people."""
 
     @model_validator(mode="after")
     def _within_limits(self) -> Self:
