@@ -102,9 +102,10 @@ def _inner(hint: Any, key: str) -> Iterator[tuple[type[Section], str]]:
 
 
 def _table(section: type[Section], base: type[Section] | None = None) -> Iterator[str]:
+    described = descriptions(section)
     rows = [
         f"| `{key}` | {_value(field.annotation, field.metadata)} | {_default(field)} | "
-        f"{descriptions(section).get(key, '')} |"
+        f"{described.get(key, '')} |"
         for key, field in _own_fields(section, base).items()
     ]
     if rows:

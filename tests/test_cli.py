@@ -1,3 +1,4 @@
+import io
 import json
 import re
 import shutil
@@ -156,3 +157,10 @@ def test_a_forecaster_is_trained_and_then_forecasts(vecsim):
     assert vecsim("train load.yaml --forecaster dqn --out w.safetensors").status == 0
     assert "2024-02-10" in vecsim("forecast w.safetensors meter.csv --out next.csv").out
     assert 90 < pd.read_csv("next.csv").forecast[0] < 135
+
+
+def test_output_survives_a_terminal_that_lacks_its_letters(vecsim, monkeypatch):
+    terminal = io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True)
+    monkeypatch.setattr(sys, "stdout", terminal)
+    ended = vecsim("run tiny.yaml --jobs 1 --no-figures --set", "schedulers.nearest.label=最近")
+    assert ended.status == 0 and rb"\u6700" in terminal.buffer.getvalue()

@@ -5,11 +5,8 @@ import json
 import os
 import signal
 import sys
-import textwrap
 import warnings
-from collections.abc import Mapping
 from pathlib import Path
-from shutil import get_terminal_size
 from typing import Annotated, Any, NoReturn
 
 import typer
@@ -18,6 +15,7 @@ from typer import Argument, Option
 import vecsim
 from vecsim.errors import InputError, RunError
 from vecsim.experiment.collector import spare_imports
+from vecsim.report.facts import print_facts
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -129,13 +127,13 @@ def list_all() -> None:
     """List the shipped scenarios, schedulers and models."""
     for index, (heading, lines) in enumerate(vecsim.catalogue().items()):
         print(("\n" if index else "") + heading[:1].upper() + heading[1:])
-        _print_facts(lines, indent="  ")
+        print_facts(lines, indent="  ")
 
 
 @app.command()
 def check(scenario: Scenario, scheduler: Methods = None, changes: Changes = None) -> None:
     """Validate a scenario; print its offered load and number of runs."""
-    _print_facts(vecsim.check(scenario, changes or (), schedulers=scheduler or ()))
+    print_facts(vecsim.check(scenario, changes or (), schedulers=scheduler or ()))
 
 
 @app.command()
@@ -168,7 +166,7 @@ def inspect(
     if as_json:
         print(json.dumps(facts, indent=2, default=str))
     else:
-        _print_facts(facts)
+        print_facts(facts)
 
 
 @app.command()
@@ -187,7 +185,7 @@ def solve(
         print(json.dumps(plan))
     else:
         placed = f"{sum(option >= 0 for option in plan['option'])} of {len(plan['option'])} tasks"
-        _print_facts({"placed": placed} | {k: v for k, v in plan.items() if k != "option"} | {"plan": out})
+        print_facts({"placed": placed} | {k: v for k, v in plan.items() if k != "option"} | {"plan": out})
 
 
 @app.command()
@@ -199,7 +197,7 @@ def train(
     quiet: Quiet = False,
 ) -> None:
     """Train a scheduler, forecaster or controller."""
-    _print_facts(vecsim.train(scenario, scheduler, out, changes or (), quiet=quiet) | {"weights": str(out)})
+    print_facts(vecsim.train(scenario, scheduler, out, changes or (), quiet=quiet) | {"weights": str(out)})
 
 
 @app.command()
@@ -258,38 +256,3 @@ def _show(results: Any, *, folder: bool = True, report: bool) -> None:
 
 def _near(path: Path) -> Path:
     return path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path
-
-
-def _print_facts(facts: Mapping[str, Any], indent: str = "") -> None:
-    width = max(map(len, facts), default=0) + 2
-    columns = max(get_terminal_size((110, 24)).columns, width + 40)
-    wrapper = textwrap.TextWrapper(columns, break_long_words=False, break_on_hyphens=False)
-    for name, fact in facts.items():
-        if isinstance(fact, list) and fact and isinstance(fact[0], dict):
-            _print_rows(name, fact)
-            continue
-        wrapper.initial_indent, wrapper.subsequent_indent = indent + name.ljust(width), indent + " " * width
-        sentences = isinstance(fact, list) and fact and str(fact[0]).endswith(".")
-        for text in fact if sentences else [_brief(fact)]:
-            print(wrapper.fill(text) or indent + name)
-            wrapper.initial_indent = wrapper.subsequent_indent
-
-
-def _print_rows(name: str, rows: list[dict[str, Any]], most: int = 20) -> None:
-    print(
-        f"{name}: {len(rows)}" + (f", of which the first {most} (--json has all)" if len(rows) > most else "")
-    )
-    columns = [[key, *(_brief(row.get(key)) for row in rows[:most])] for key in rows[0]]
-    for line in zip(
-        *([cell.rjust(max(map(len, cells))) for cell in cells] for cells in columns), strict=True
-    ):
-        print("  " + "  ".join(line))
-
-
-def _brief(fact: Any) -> str:
-    if isinstance(fact, dict):
-        return ", ".join(f"{name} {_brief(item)}" for name, item in fact.items())
-    if isinstance(fact, list | tuple):
-        more = f", and {len(fact) - 12} more" if len(fact) > 12 else ""
-        return ", ".join(map(_brief, fact[:12])) + more or "none"
-    return f"{fact:.10g}" if isinstance(fact, float) else "none" if fact is None else str(fact)

@@ -79,3 +79,10 @@ def test_a_killed_command_resumes_to_the_same_rows(run, rows, stamps, scheduler_
     resumed = run({"replications": 8}, schedulers=name)
     assert before.items() <= stamps().items() and not list(Path("out").glob(".partial*"))
     assert rows(resumed) == rows(run({"replications": 8}, schedulers=name, out="whole"))
+
+
+def test_workers_are_fresh_interpreters_as_on_windows_and_macos(run, scheduler_file, monkeypatch):
+    monkeypatch.setattr(sys, "known_to_the_parent", True, raising=False)
+    inherited = "assert not hasattr(__import__('sys'), 'known_to_the_parent') or os.getpid() == "
+    run(schedulers=scheduler_file(decide=f"{inherited}{os.getpid()}; {NOTE_PROCESS}"), jobs=2)
+    assert processes() - {os.getpid()}

@@ -1,8 +1,11 @@
+import gzip
 import subprocess
 import sys
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pyproj
 import pytest
 from hypothesis import given
@@ -196,3 +199,25 @@ def test_xml_is_read_without_the_heavy_libraries(write):
         "print({'pandas', 'pyarrow', 'numba'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", program, path], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize(
+    ("head", "reader"),
+    [
+        (b"$node_(0) set X_ 1\n", "ns2._add"),
+        (b"time, vehicle, x, y\n" + b'1, "a", 2, 3\n' * 300, "delimited.pa"),
+    ],
+)
+def test_a_gzip_bomb_is_refused_before_its_lines_are_read(write, monkeypatch, head, reader):
+    monkeypatch.setattr(f"vecsim.readers.{reader}", None)
+    with pytest.raises(InputError, match="expands more than 300 times"):
+        read_trace(write(gzip.compress(head) + 20 * gzip.compress(b"\n" * 10_000_000)))
+
+
+def test_parquet_that_is_all_repeats_is_refused(tmp_path):
+    block = pa.table(dict.fromkeys(("time", "x", "y"), np.zeros(1_000_000, np.int8)))
+    with pq.ParquetWriter(tmp_path / "bomb.parquet", block.schema, compression="zstd") as file:
+        for _ in range(10):
+            file.write_table(block)
+    with pytest.raises(InputError, match="expands more than 300 times"):
+        read_trace(tmp_path / "bomb.parquet")

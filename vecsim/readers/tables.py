@@ -170,8 +170,9 @@ def _read_parquet(path: Location) -> Table:
             with pyarrow.parquet.ParquetFile(path) as file:
                 if not 0 < file.metadata.num_rows <= MAX_PARQUET_ROWS:
                     raise InputError(f"{path}: must have from 1 to {MAX_PARQUET_ROWS:,} rows")
-                if expands_too_much(os.path.getsize(path), 8 * file.metadata.num_rows):
-                    raise InputError(f"{path}: one column of it expands more than {MAX_EXPANSION} times")
+                cells = file.metadata.num_rows * file.metadata.num_columns
+                if expands_too_much(os.path.getsize(path), 8 * cells):
+                    raise InputError(f"{path}: expands more than {MAX_EXPANSION} times; save it as CSV")
                 names[:] = file.schema_arrow.names
                 if columns is None:
                     return next(file.iter_batches(_SAMPLE_ROWS)).columns

@@ -84,6 +84,7 @@ def intervals(results: Results, shown: Sequence[Measure]) -> Figure:
     figure, axes = style.panels(interval_note(results), rows, columns, height_in=height_in, sharey=True)
     for panel, measure in zip(axes, shown, strict=False):
         interval_panel(panel, results, results.summary, measure)
+        panel.locator_params("x", nbins=3 if columns > 2 else 5)  # or long numbers touch
         fit_scale(panel.xaxis, measure, results.summary)
     for unused in axes[len(shown) :]:
         unused.remove()

@@ -119,6 +119,7 @@ def _area(
         sharex=True,
         sharey=True,
     )
+    crosses = 0
     for panel, name in zip(axes, names, strict=False):
         _network(panel, rsus, links)
         own = cells[cells[results.method] == name]
@@ -129,6 +130,7 @@ def _area(
         shares = np.ma.divide(100 * failed, tasks)
         mesh = panel.pcolormesh(x_km, y_km, shares, cmap=FAILING, vmin=0, vmax=100, zorder=2)
         up, along = np.nonzero(uncovered > tasks / 2)
+        crosses += len(up)
         panel.plot(_centres(x_km)[along], _centres(y_km)[up], **UNCOVERED)
         panel.set(
             title=style.short(name, 88 // columns), aspect="equal", xlim=extent["x_m"], ylim=extent["y_m"]
@@ -144,9 +146,7 @@ def _area(
         panel.set_ylabel("y (km)")
     entries = [("RSU", Line2D([], [], **RSU)), ("coverage", Patch(facecolor=COVERED, edgecolor=REACH))]
     entries += [("backhaul", Line2D([], [], **LINK))] if len(links) else []
-    entries += (
-        [("most ended out of coverage", Line2D([], [], **UNCOVERED))] if cells["uncovered"].any() else []
-    )
+    entries += [("most ended out of coverage", Line2D([], [], **UNCOVERED))] if crosses else []
     style.legend(figure, entries)
     return figure
 
@@ -166,7 +166,7 @@ def _network(axes: Axes, rsus: pd.DataFrame, links: pd.DataFrame) -> None:
         axes.set_facecolor(COVERED)
     if len(links):
         ends = links[["x0_m", "y0_m", "x1_m", "y1_m"]].to_numpy().reshape(-1, 2, 2) / 1e3
-        axes.add_collection(LineCollection(list(ends), **LINK, alpha=0.6, zorder=1))
+        axes.add_collection(LineCollection(list(ends), **LINK, alpha=0.6, zorder=2.5))
     axes.plot(*places.T, **RSU, markersize=_rsu_size(len(rsus)), zorder=3)
 
 

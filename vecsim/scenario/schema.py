@@ -3,7 +3,6 @@
 import ast
 import inspect
 import itertools
-from functools import cache
 from typing import Any
 
 from pydantic.json_schema import GenerateJsonSchema
@@ -39,7 +38,6 @@ class _ForEditors(GenerateJsonSchema):
         return section
 
 
-@cache
 def descriptions(section: type[Section]) -> dict[str, str]:
     """The docstring under each key. Pydantic can find them too, but would do so at every start."""
     found = {}
