@@ -201,17 +201,11 @@ def test_xml_is_read_without_the_heavy_libraries(write):
     assert subprocess.check_output([sys.executable, "-c", program, path], text=True).strip() == "set()"
 
 
-@pytest.mark.parametrize(
-    ("head", "reader"),
-    [
-        (b"$node_(0) set X_ 1\n", "ns2._add"),
-        (b"time, vehicle, x, y\n" + b'1, "a", 2, 3\n' * 300, "delimited.pa"),
-    ],
-)
-def test_a_gzip_bomb_is_refused_before_its_lines_are_read(write, monkeypatch, head, reader):
-    monkeypatch.setattr(f"vecsim.readers.{reader}", None)
+@pytest.mark.parametrize("head", [b"$node_(0) set X_ 1\n", b"time,vehicle,x,y\n1,a,2,3\n"])
+def test_a_gzip_bomb_is_refused_before_many_of_its_lines_are_read(write, head):
+    faulty_late = head + b"\n" * 200_000 + b"setdest,1,2,3,4,5\n"
     with pytest.raises(InputError, match="expands more than 300 times"):
-        read_trace(write(gzip.compress(head) + 20 * gzip.compress(b"\n" * 10_000_000)))
+        read_trace(write(gzip.compress(faulty_late) + 20 * gzip.compress(b"\n" * 10_000_000)))
 
 
 def test_parquet_that_is_all_repeats_is_refused(tmp_path):

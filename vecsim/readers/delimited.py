@@ -13,7 +13,7 @@ import pyarrow.csv
 
 from vecsim.errors import InputError
 from vecsim.model.units import UNITS
-from vecsim.readers.files import MB, Location, check_size, lines, open_bytes
+from vecsim.readers.files import MB, Location, lines, open_bytes
 from vecsim.readers.spelling import MISSING, Kind, fold, key, kind_of
 
 MAX_BYTES = 4000 * MB
@@ -75,7 +75,6 @@ class Layout:
 
     def _read_any(self, columns: Sequence[int]) -> list[pa.ChunkedArray]:
         chunks: list[list[pa.Array]] = [[] for _ in columns]
-        check_size(self.path, MAX_BYTES)
         rows = self.rows()
         while block := list(islice(rows, 2000)):
             for column, arrays in zip(columns, chunks, strict=True):

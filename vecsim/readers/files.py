@@ -6,6 +6,7 @@ import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any, TextIO
 from xml.parsers import expat
@@ -19,6 +20,7 @@ MAX_EXPANSION = 300  # of gzip, beyond the first 50 MB; real traces expand 5 to 
 MAX_NESTING = 50
 MAX_LINE = MB
 MAX_TAG = 10 * MB
+_MANY_LINES = 100_000
 _FOREIGN = {
     b"PK\x03\x04": "a zip archive or a workbook: unpack it, or save the sheet as CSV",
     b"\xd0\xcf\x11\xe0": "an Excel workbook: save the sheet as CSV",
@@ -69,18 +71,15 @@ def open_text(path: Location, limit: int) -> Iterator[TextIO]:
         yield io.TextIOWrapper(stream, "utf-8-sig", "backslashreplace")
 
 
-def check_size(path: Location, limit: int) -> None:
-    """Before a slow reading, line by line: meet any limit at the speed of unpacking."""
-    with open_bytes(path, limit) as stream:
-        while stream.read(MB):
-            pass
-
-
 def lines(path: Location, limit: int) -> Iterator[str]:
     with open_text(path, limit) as stream:
-        while line := stream.readline(MAX_LINE):
+        for number, line in enumerate(iter(partial(stream.readline, MAX_LINE), "")):
             if len(line) == MAX_LINE:
                 raise InputError(f"{path}: has a line of more than {MAX_LINE:,} characters")
+            if number == _MANY_LINES:  # reading by lines is slow, so meet any limit at the speed of unpacking
+                with open_bytes(path, limit) as whole:
+                    while whole.read(MB):
+                        pass
             yield line
 
 

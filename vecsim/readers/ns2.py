@@ -11,7 +11,7 @@ import numpy as np
 
 from vecsim.errors import InputError
 from vecsim.model.tracks import Tracks
-from vecsim.readers.files import MB, Location, check_size, lines
+from vecsim.readers.files import MB, Location, lines
 from vecsim.readers.trips import Samples, Trace
 
 MAX_BYTES = 2000 * MB
@@ -70,7 +70,6 @@ def read_ns2(path: Location) -> Trace | Samples:
 def _parse(path: Location) -> tuple[dict[int, _Node], list[str]]:
     nodes: dict[int, _Node] = defaultdict(_Node)
     others = []
-    check_size(path, MAX_BYTES)
     for number, line in enumerate(lines(path, MAX_BYTES), start=1):
         for statement in line.partition("#")[0].split(";"):
             statement = statement.strip()
