@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from vecsim.model.arrays import Floats, Ints
 
 
@@ -17,3 +19,10 @@ class Tracks:
     y_m: Floats  # [waypoints]
     first: Ints  # [trips + 1]
     vehicle: Ints  # [trips] 0, 1, 2...; a vehicle that leaves and returns has several trips
+
+    @property
+    def top_speed(self) -> float:
+        seconds = np.diff(self.time_s)
+        seconds[self.first[1:-1] - 1] = np.inf  # from one trip to the next
+        metres = np.hypot(np.diff(self.x_m), np.diff(self.y_m))
+        return float((metres / np.maximum(seconds, 1e-9)).max(initial=0))

@@ -12,7 +12,7 @@ from vecsim.model.compiled import formula
 from vecsim.model.energy import compute_j, compute_s
 from vecsim.model.problem import SLACK_S
 from vecsim.model.utility import utility
-from vecsim.world.coverage import position, serving
+from vecsim.world.coverage import first_from, position, serving
 from vecsim.world.stages import cycles_on
 from vecsim.world.state import PRICE, WHOLE, Row, State
 
@@ -79,8 +79,8 @@ def find_rsus(w: State, first: int, stop: int) -> None:
     """The RSU that will decide each task of the agenda."""
     for k in range(first, stop):
         task = w.tasks[w.agenda[k]]
-        x, y = position(w, task.trip, task.decided)
-        task.rsu = serving(w, task.trip, x, y, task.decided)[0]
+        task.x, task.y = position(w, task.trip, task.decided)
+        task.rsu = serving(w, task.trip, task.x, task.y, task.decided)[0]
 
 
 def surplus(w: State, first: int, stop: int, stride: int, step: float) -> float:
@@ -97,9 +97,15 @@ def surplus(w: State, first: int, stop: int, stride: int, step: float) -> float:
             total += _best_in_steps(w, task)
             continue
         best, chosen, chosen_s = 0.0, -1, 0.0
-        choices = len(w.prices) if w.any_server else w.reach.shape[1] if task.rsu >= 0 else 0
-        for choice in range(choices):
-            server = choice if w.any_server else w.reach[task.rsu, choice]
+        reach, (low, rsus) = w.reach.shape[1], _deciders(w, task)
+        everywhere = rsus * reach > len(w.prices)
+        for choice in range(len(w.prices) if everywhere else rsus * reach):
+            if everywhere:
+                server = choice
+            elif w.rsu_varies:
+                server = w.reach[w.rsus_by_x[low + choice // reach].index, choice % reach]
+            else:
+                server = w.reach[task.rsu, choice]
             price = w.prices[server].price if task.deadline < math.inf else 0.0
             net, seconds = _best_speed(w, task, w.computers[server], price, task.size / w.best_rate_bps)
             if net > best:
@@ -112,6 +118,18 @@ def surplus(w: State, first: int, stop: int, stride: int, step: float) -> float:
         if chosen >= 0 and task.deadline < math.inf:
             w.prices[chosen].price += step * w.prices[chosen].gain * chosen_s
     return total
+
+
+@formula
+def _deciders(w: State, task: Row) -> tuple[int, int]:
+    """The first by x, and the count, of the RSUs that could come to decide a task after a fault."""
+    if not w.rsu_varies:
+        return 0, int(task.rsu >= 0)
+    reach_m = w.radius_m + 1
+    if w.retries and w.top_speed > 0:
+        reach_m += w.top_speed * max(0.0, task.deadline - task.decided)
+    low = first_from(w.rsus_by_x, task.x - reach_m)
+    return low, first_from(w.rsus_by_x, task.x + reach_m) - low
 
 
 @formula

@@ -57,11 +57,13 @@ def build_state(
         max_energy_j=decisions.max_energy or math.inf,
         regional=decisions.scope == "region",
         due=np.zeros(routes.rsus + 1),
-        any_server=bool(
+        rsu_varies=bool(
             faults and (faults.retries or faults.rsus or any(o.rsu is not None for o in faults.schedule))
         ),
     )
     _add_places(state, layout)
+    if state.retries or settings.vehicles.v2v:
+        state.top_speed = layout.tracks.top_speed
     _add_radio(state, settings)
     _add_computers(state, settings, layout, routes, clips, streams)
     _add_stations(state, settings)

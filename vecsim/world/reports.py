@@ -46,11 +46,7 @@ class Neighbourhood:
         self.state, self.layout, self.taken = state, layout, -np.inf
         self.by_start = np.argsort(layout.start_s)
         self.starts_s, self.started, self.under_way = layout.start_s[self.by_start], 0, self.by_start[:0]
-        tracks = layout.tracks
-        seconds = np.diff(tracks.time_s)
-        seconds[tracks.first[1:-1] - 1] = np.inf  # from one trip to the next
-        metres = np.hypot(np.diff(tracks.x_m), np.diff(tracks.y_m))
-        state.drift_m = SNAPSHOT_S * (metres / np.maximum(seconds, 1e-9)).max(initial=0)
+        state.drift_m = SNAPSHOT_S * state.top_speed
 
     def refresh(self, now: float) -> None:
         if now > self.taken + SNAPSHOT_S:

@@ -109,6 +109,7 @@ class State(Struct):
     located: Annotated[np.ndarray, Of(POINT)]  # trips that were asked for, and where they are
     trips_by_x: Annotated[np.ndarray, Of(POINT)]  # a moment ago, for finding neighbours
     drift_m: float  # how far a vehicle can have moved since
+    top_speed: float  # of any vehicle, where that is needed
     v2v_range_m: float
     neighbours: Annotated[np.ndarray, Of(POINT)]  # of one task: x is the distance, index the trip
 
@@ -195,4 +196,4 @@ class State(Struct):
     best_vehicles: Annotated[np.ndarray, Of(COMPUTER)]  # no vehicle's computer is better than all of these
     least_j_per_cycle: float
     most_content_per_bit: float
-    any_server: bool  # whether a task may come to be decided by another RSU than its first
+    rsu_varies: bool  # whether a task may come to be decided by another RSU than its first
