@@ -39,6 +39,8 @@ FEATURES = {
         {"sharing": "none", "handover": {"hysteresis": "3 dB", "interruption": "300 ms"}},
         {"model": "3gpp", "environment": "urban", "slices": {"period": "1 s"}},
         {"model": "fixed", "rate": "5 Mbit/s", "loss": 0.2},
+        {"model": "ideal", "sharing": "equal"},
+        {"handover": {"interruption": "100 ms"}},
     ],
     "servers.discipline": ["planned", "fifo", "edf", "priority", "sharing"],
     "servers.queue_limit": [None, 0, 2],

@@ -12,6 +12,7 @@ import numpy as np
 
 from vecsim.model.arrays import Ints
 from vecsim.model.compiled import formula
+from vecsim.model.ordering import by_deadline
 from vecsim.model.problem import FORBIDDEN, REJECT, SLACK_S, Place, Problem, Refilled
 from vecsim.model.struct import FloatField, GridField, IntField, Of, Struct, compiled
 from vecsim.schedulers.base import Scheduler
@@ -127,7 +128,7 @@ class RoundRobin(Rule):
 
 
 def _place(b: _Batch) -> None:
-    _sort(b)
+    by_deadline(b.deadline, b.order, len(b.order))
     for lane in range(len(b.free)):
         b.free[lane] = b.lane_free[lane]
     for i in b.order:
@@ -143,16 +144,6 @@ def _place(b: _Batch) -> None:
         b.plan[i] = REJECT if b.rejects_late and best[1] > b.deadline[i] + SLACK_S else chosen
         if b.plan[i] != REJECT:
             b.free[b.lane[chosen]] = max(best[2], b.ready[i, chosen]) + b.duration[i, chosen]
-
-
-@formula
-def _sort(b: _Batch) -> None:
-    for i in range(len(b.order)):
-        at = i
-        while at > 0 and b.deadline[b.order[at - 1]] > b.deadline[i]:
-            b.order[at] = b.order[at - 1]
-            at -= 1
-        b.order[at] = i
 
 
 @formula

@@ -25,7 +25,7 @@ class Routes:
 
     def __init__(self, settings: OffloadingSettings, layout: Layout) -> None:
         self.graph = graph_of(settings, layout)
-        self.nodes, self.rsus = len(self.graph), len(layout.rsus)
+        self.nodes, self.rsus, self.places = len(self.graph), len(layout.rsus), layout.rsus @ (1, 1j)
         self.edges = sorted((min(a, b), max(a, b)) for a, b in self.graph.edges)
         wires = [
             (a, b, *(self.graph[a][b][key] for key in ("delay_s", "bandwidth_bps"))) for a, b in self.edges
@@ -58,7 +58,9 @@ class Routes:
             last = number[np.maximum(before, 0), np.arange(self.nodes)]
             self.last_link[sources, : self.nodes] = np.where(before >= 0, last, -1)
             if nearest is not None:
-                ranks = np.argsort(lengths[:, : self.rsus].astype(np.float32), kind="stable")
+                # In a star all paths tie, and by number alone every RSU would have the same neighbours.
+                apart_m = np.abs(self.places[sources, None] - self.places)
+                ranks = np.lexsort([apart_m.astype(np.float32), lengths[:, : self.rsus].astype(np.float32)])
                 nearest[sources] = ranks[:, : nearest.shape[1]]
 
     def path(self, source: int, target: int) -> list[int] | None:

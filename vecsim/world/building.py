@@ -50,16 +50,16 @@ def build_state(
         last_link=routes.last_link,
         links_queue=settings.backhaul.queue,
         returns_wait=bool(faults) or settings.backhaul.queue,
+        links_fail=_may_fail(settings, "link"),
         retries=faults.retries if faults else 0,
         scale=Scale(*utility.weights, utility.energy_reference, utility.content_reference),
         guidance=GUIDANCES.index(settings.guidance),
         decision_s=decisions.time,
+        interval_s=decisions.interval,
         max_energy_j=decisions.max_energy or math.inf,
         regional=decisions.scope == "region",
         due=np.zeros(routes.rsus + 1),
-        rsu_varies=bool(
-            faults and (faults.retries or faults.rsus or any(o.rsu is not None for o in faults.schedule))
-        ),
+        rsu_varies=bool(faults and faults.retries) or _may_fail(settings, "rsu"),
     )
     _add_places(state, layout)
     if state.retries or settings.vehicles.v2v:
@@ -89,7 +89,17 @@ def has_events(settings: OffloadingSettings) -> bool:
 
 
 def _band_waits(settings: OffloadingSettings) -> bool:
-    return settings.radio.sharing == "equal" or bool(settings.radio.slices)
+    """Whether uploads do not simply follow each other in the order of their placing."""
+    radio = settings.radio
+    overtaken = radio.sharing == "fifo" and radio.handover.interruption > 0
+    return radio.sharing == "equal" or bool(radio.slices) or overtaken
+
+
+def _may_fail(settings: OffloadingSettings, what: str) -> bool:
+    faults = settings.faults
+    return bool(
+        faults and (getattr(faults, f"{what}s") or any(getattr(o, what) is not None for o in faults.schedule))
+    )
 
 
 def records(dtype: np.dtype, count: int | tuple[int, ...], **fields: object) -> np.ndarray:
@@ -135,7 +145,9 @@ def _add_computers(
     state: State, settings: OffloadingSettings, layout: Layout, routes: Routes, clips: Clips, streams: Streams
 ) -> None:
     groups = list(computers.groups(settings, routes.rsus, layout.vehicles))
-    rows, state.speeds = computers.build(groups, clips, streams, state.band_waits or state.links_queue)
+    arrivals_wait = state.band_waits or state.links_queue or state.links_fail
+    rows, state.speeds = computers.build(groups, clips, streams, arrivals_wait)
+    state.top_hz = (rows["lane_hz"] * state.speeds[rows["first_speed"]]).max()
     clouds, servers = len(settings.cloud), routes.rsus + len(settings.cloud)
     rows["node"][:servers] = [*range(routes.rsus), *range(routes.nodes, routes.nodes + clouds)]
     state.computers, state.listed = rows, np.zeros(len(rows))

@@ -49,6 +49,12 @@ def present(w: State, trip: int, time: float) -> bool:
 
 
 @formula
+def in_range(w: State, trip: int, rsu: int, time: float) -> bool:
+    x, y = position(w, trip, time)
+    return present(w, trip, time) and distance_m(x, y, w.rsus[rsu].x, w.rsus[rsu].y) <= w.radius_m
+
+
+@formula
 def first_from(points: np.ndarray, x: float) -> int:
     """The first of these points, sorted by x, that is not left of x."""
     low, high = 0, len(points)

@@ -118,6 +118,7 @@ class Breakdowns:
                 lanes = slice(rows["first_lane"][0], rows["first_lane"][0] + rows["lanes"][0])
                 state.booked[lanes] = time
                 self.journeys.disturb(number, time, fails=True)
+                self.journeys.empty_lanes(range(lanes.start, lanes.stop), time)
                 state.expected[lanes] = time
                 if self.state_age_s:
                     self.journeys.handlers[NEWS](number, time)

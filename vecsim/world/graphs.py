@@ -60,6 +60,7 @@ def _describe(kind: TaskType, rows: np.ndarray, edges: np.ndarray) -> None:
     leads_on = edges["exists"][:, : len(steps)].astype(bool)
     for k in reversed(range(len(steps))):
         rows["ahead"][k] = rows["share"][k] + rows["ahead"][leads_on[:, k]].max(initial=0)
+        rows["depth"][k] = 1 + rows["depth"][leads_on[:, k]].max(initial=0)
     ends = ~leads_on.any(axis=0)
     rows["result"] = ends / max(1, ends.sum())
 
@@ -78,8 +79,22 @@ def release(w: State, step: Row, cause: int, time: float) -> None:
             step.inputs = True
         k, slot = k + 1, before.sibling
     step.created, step.cause, step.status = time, cause, LIVE
-    step.due = time + max(job.deadline - time, SLACK_S) * kind.share / kind.ahead
     job.awaits += 1
+
+
+@formula
+def set_due(w: State, step: Row) -> None:
+    """The deadline that schedulers see: the task's, less later steps' needs and part of the slack."""
+    job, kind = w.tasks[step.job], w.steps[step.step]
+    if kind.depth > 1 and job.deadline < np.inf:
+        own_s = w.decision_s + step.size / step.rate + step.cycles / w.top_hz
+        later_s = (kind.ahead - kind.share) * job.cycles / w.top_hz
+        later_s += (kind.depth - 1) * (w.interval_s + w.decision_s)
+        slack_s = max(0.0, job.deadline - w.now - own_s - later_s)
+        # Slack goes on slower speeds, by the work, and on queues, which are alike for every step.
+        own_part = (kind.share / kind.ahead + 1 / kind.depth) / 2
+        step.due = job.deadline - later_s - (1 - own_part) * slack_s
+    step.due = max(step.due, step.created + SLACK_S)
 
 
 def step_ended(w: State, slot: int, now: float) -> int:

@@ -27,8 +27,10 @@ class PlannedLane:
         self.order.append(slot)
 
     def arrive(self, slot: int, time: float) -> None:
+        if slot not in self.placed:  # since a fault
+            return self.run(slot, time)
         self.placed[slot] = True
-        self._start(time)
+        return self._start(time)
 
     def forget(self, slot: int, time: float) -> None:
         if self.placed.pop(slot, None) is not None:
@@ -57,9 +59,11 @@ class Journeys:
             self._ring = self.state.bind(stations.ring)
         if len(self.state.steps):
             self._step_ended = self.state.bind(graphs.step_ended)
+        self._taken: list[tuple[float, int, int]] = []
         self._posted = self.state.view("posted")
         self.handlers: dict[int, Served] = {
             stages.EXPECTED: self._expect,
+            stages.WAIT_TO_FORWARD: lambda slot, time: self.resume(slot, stages.FORWARD, time, time),
             stages.ON_LINKS: self._send_up,
             stages.AT_LANE: lambda slot, time: self.planned[self.task["lane"][slot]].arrive(slot, time),
             stages.WAIT_TO_RETURN: lambda slot, time: self.resume(slot, stages.RETURN, time, time),
@@ -70,13 +74,19 @@ class Journeys:
         }
 
     def take_posts(self, now: float) -> None:
+        """In the order of their posting: what a handler posts waits for those before it."""
         if count := self._posted[0]:
             self._posted[0] = 0
-            for time, stage, slot in self.state.posts[:count].tolist():
+            taken, nested = self._taken, bool(self._taken)
+            taken += self.state.posts[:count].tolist()
+            if nested:
+                return
+            for time, stage, slot in taken:  # which may grow meanwhile
                 if time > now:
                     call_at(self.env, time, self.handlers[stage], slot, time)
                 else:
                     self.handlers[stage](slot, now)
+            taken.clear()
 
     def resume(self, slot: int, stage: int, time: float, now: float) -> None:
         if self._resume(slot, stage, time, now):
@@ -137,6 +147,16 @@ class Journeys:
         if lane not in self.planned:
             self.planned[lane] = PlannedLane(self._run)
         self.planned[lane].expect(slot)
+
+    def empty_lanes(self, lanes: range, time: float) -> None:
+        """After a fault, planned lanes wait for none of the tasks that were promised them."""
+        for number in lanes:
+            if placed := self.planned.get(number):
+                self.planned[number], self.state.pending[number] = PlannedLane(self._run), 0
+                for slot, arrived in placed.placed.items():
+                    self.task["duration"][slot] = 0.0  # it is no longer part of `pending`
+                    if arrived:
+                        self._run(slot, time)
 
     # The end
 

@@ -6,11 +6,12 @@ import numpy as np
 
 from vecsim.model.compiled import formula
 from vecsim.model.energy import compute_j, compute_s
+from vecsim.model.ordering import by_deadline
 from vecsim.model.outcome import Outcome
 from vecsim.model.problem import FORBIDDEN, REJECT, SLACK_S, Place
 from vecsim.model.utility import guided_value
 from vecsim.world.coverage import find_neighbours, link, position, present, rsu_link, serving
-from vecsim.world.graphs import release
+from vecsim.world.graphs import release, set_due
 from vecsim.world.stages import DONE, END, EXPECTED, UPLOAD, advance, cycles_on, end, post, tell
 from vecsim.world.state import LIVE, PLANNED, Row, State
 from vecsim.world.stations import settle
@@ -60,10 +61,15 @@ def _enlist(w: State, slot: int) -> None:
     trip = task.trip
     task.x, task.y = position(w, trip, w.now)
     rsu, task.silent_until = serving(w, trip, task.x, task.y, w.now)
+    # A step whose data is all on servers goes on there while its vehicle is out of reach.
+    away = rsu < 0 and task.inputs and not task.uploads and w.tasks[task.cause].rsu >= 0
+    if away:
+        rsu, task.rate, task.silent_until = w.tasks[task.cause].rsu, w.tasks[task.cause].rate, math.inf
     task.rsu = rsu
     task.channel = rsu % len(w.rsus) * w.slices + task.kind % w.slices
     if rsu >= 0:
-        task.rate, task.loss = rsu_link(w, task.x, task.y, rsu)
+        if not away:
+            task.rate, task.loss = rsu_link(w, task.x, task.y, rsu)
         w.channels[task.channel].tasks += 1
         w.channels[task.channel].offered_s += task.size / task.rate
     elif w.first_vehicle < 0 or task.inputs:
@@ -72,21 +78,28 @@ def _enlist(w: State, slot: int) -> None:
         if stage != DONE:
             post(w, slot, stage, w.now)
         return
+    if task.job >= 0:
+        set_due(w, task)
     deciding = 0 if w.regional else rsu
-    waiting = w.rsus[deciding]
-    if waiting.first_waiting < 0:
-        waiting.first_waiting = slot
+    if w.rsus[deciding].first_waiting < 0:
         w.due[w.due_count] = deciding
         w.due_count += 1
+    _append(w, w.rsus[deciding], slot)
+
+
+@formula
+def _append(w: State, rsu: Row, slot: int) -> None:
+    if rsu.first_waiting < 0:
+        rsu.first_waiting = slot
     else:
-        w.tasks[waiting.last_waiting].next = slot
-    waiting.last_waiting, task.next = slot, -1
+        w.tasks[rsu.last_waiting].next = slot
+    rsu.last_waiting, w.tasks[slot].next = slot, -1
 
 
 def pose(w: State) -> int:
     """Fill the buffers with the next batch that is due, and return a number that stands for its shape.
 
-    Returns -1, and leaves the batch due, if the buffers are too small.
+    Returns -1 if the buffers are too small.
     """
     return _pose(w, _gather(w))
 
@@ -118,10 +131,6 @@ def _pose(w: State, listed: int) -> int:
     if fits:
         _list_options(w, listed)
         _fill(w)
-        w.rsus[w.due[w.due_first]].first_waiting = -1
-        w.due_first += 1
-        if w.due_first == w.due_count:
-            w.due_first = w.due_count = 0
     for k in range(listed):
         w.computers[w.listed[k]].listed = False
     return (n << 42) + (w.batch_lanes << 21) + w.batch_options if fits else -1
@@ -184,15 +193,9 @@ def _list_options(w: State, listed: int) -> None:
         last, last_free = -1, -math.inf
         for rank in range(wanted):
             lane = first + rank
-            if (
-                wanted < computer.lanes
-            ):  # the next in the order of (free, index), without a branch to mispredict
-                free = math.inf
-                for other in range(first, first + computer.lanes):
-                    when = seen[np.uint64(other)]
-                    better = (when < free) & ((when > last_free) | ((when == last_free) & (other > last)))
-                    lane, free = (other if better else lane), (when if better else free)
-                last, last_free = lane, free
+            if wanted < computer.lanes:
+                last_free, last = _next_lane(w, computer, last_free, last)
+                lane = last
             w.lanes[lanes] = lane
             w.option_floats[LANE_FREE, lanes] = max(0.0, seen[lane] - w.now)
             for speed in range(computer.speeds):
@@ -202,6 +205,19 @@ def _list_options(w: State, listed: int) -> None:
                 w.option_ints[PLACE, option] = computer.offered_as
                 option += 1
             lanes += 1
+
+
+@formula
+def _next_lane(w: State, computer: Row, last_free: float, last: int) -> tuple[float, int]:
+    """In the order of (free, index). Idle lanes are all free now, so the search ends at the first of them."""
+    best = math.inf, computer.first_lane
+    for lane in range(computer.first_lane, computer.first_lane + computer.lanes):
+        free = max(w.seen[lane], w.now)
+        if free < best[0] and (free, lane) > (last_free, last):
+            best = free, lane
+            if free == w.now:
+                break
+    return best
 
 
 @formula
@@ -216,11 +232,7 @@ def _fill(w: State) -> None:
         w.task_floats[SIZE, i], w.task_floats[IMPORTANCE, i] = task.size, task.importance
         w.task_ints[OWN, i], w.task_ints[NEAREST, i] = _own_computer(w, task.trip), -1
         w.channels[task.channel].planned = max(w.decision_s, w.channels[task.channel].free - w.now)
-        at = i
-        while at > 0 and w.task_floats[DEADLINE, w.order[at - 1]] > w.task_floats[DEADLINE, i]:
-            w.order[at] = w.order[at - 1]
-            at -= 1
-        w.order[at] = i
+    by_deadline(w.task_floats[DEADLINE], w.order, n)
     for k in range(n):
         _offer_vehicles(w, w.order[k])
         _offer_servers(w, w.order[k])
@@ -239,7 +251,7 @@ def _with_retransmissions(w: State, airtime_s: float, loss: float) -> tuple[floa
 @formula
 def _offer_vehicles(w: State, i: int) -> None:
     task = w.tasks[w.batch[i]]
-    if w.first_vehicle < 0:
+    if w.first_vehicle < 0 or task.silent_until == math.inf:
         return
     ready = w.decision_s + inputs_s(w, task, task.rsu, task.rate)
     _offer(w, i, w.task_ints[OWN, i], ready, 0.0, 0.0, 0.0)
@@ -317,22 +329,29 @@ def _offer(w: State, i: int, number: int, ready: float, back: float, airtime_s: 
 
 
 def commit(w: State) -> int:
-    """Carry out `w.plan`. Returns how many posts there are, or ~task if a task's option is not allowed."""
+    """Carry out `w.plan`. Returns how many batches are still due, or ~task if its option is forbidden."""
     for i in range(w.batch_tasks):
         option = w.plan[i]
         known = 0 <= option < w.batch_options
         if option != REJECT and not (known and w.cells[VALUE, i * w.batch_options + option] > FORBIDDEN):
             return ~i
-    begin = w.now + w.decision_s
+    begin, waiting = w.now + w.decision_s, w.rsus[w.due[w.due_first]]
+    waiting.first_waiting = -1
     for k in range(w.batch_tasks):
         i = w.order[k]
         task = w.tasks[w.batch[i]]
         task.decided = begin
         placed = w.plan[i] != REJECT and _place(w, i, w.plan[i], begin)
+        if not placed and w.plan[i] != REJECT and not w.stale:  # this very batch has filled its computer
+            _append(w, waiting, w.batch[i])
+            continue
         if not placed:
             task.outcome = Outcome.REJECTED.value
         advance(w, w.batch[i], UPLOAD if placed else END, begin)
-    return w.posted
+    w.due_first += waiting.first_waiting < 0
+    if w.due_first == w.due_count:
+        w.due_first = w.due_count = 0
+    return w.due_count - w.due_first
 
 
 @formula
@@ -365,6 +384,8 @@ def _place(w: State, i: int, option: int, begin: float) -> bool:
         w.pending[task.lane] += task.duration
     else:
         computer.backlog += task.duration
+        computer.held += 1
+        computer.used = max(computer.used, task.lane + 1)
     if computer.order == PLANNED:
         post(w, w.batch[i], EXPECTED, w.now)
     return True

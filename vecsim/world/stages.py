@@ -11,7 +11,7 @@ from vecsim.model.compiled import formula
 from vecsim.model.outcome import Outcome
 from vecsim.model.problem import SLACK_S, Place
 from vecsim.model.utility import utility
-from vecsim.world.coverage import chance, distance_m, link, position, present, rsu_link, serving
+from vecsim.world.coverage import chance, distance_m, in_range, link, position, present, rsu_link, serving
 from vecsim.world.heaps import push
 from vecsim.world.state import BOOKED, CLOSED, COMING, HEAPS, PLANNED, SHARED, Row, State
 from vecsim.world.timeline import count_arrival, occupy
@@ -19,8 +19,9 @@ from vecsim.world.transfers import inputs_s, transfer
 
 UPLOAD, FORWARD, ARRIVE, RUN, RETURN, DOWNLINK, END = range(7)
 IN_BAND, AT_COMPUTER, DONE = range(7, 10)
-EXPECTED, ON_LINKS, AT_LANE, WAIT_TO_RETURN, ON_LINKS_BACK, ENDED, RELEASED = range(10, 17)  # posted
-ALARM, NEWS = range(17, 19)  # posted for a station and for a computer
+EXPECTED, WAIT_TO_FORWARD, ON_LINKS, AT_LANE, WAIT_TO_RETURN, ON_LINKS_BACK, ENDED, RELEASED = range(10, 18)
+ALARM, NEWS = range(18, 20)
+"""Those after DONE are posted: the last two for a station and for a computer, the others for a task."""
 Next = tuple[int, float]
 LOSS_DRAW = 1 << 40  # keeps the keys of these draws apart from those of shadowing
 
@@ -90,7 +91,7 @@ def cycles_on(w: State, task: Row, computer: Row) -> float:
 
 
 @formula
-def _fail(task: Row, outcome: Outcome, time: float) -> Next:
+def fail(task: Row, outcome: Outcome, time: float) -> Next:
     task.outcome = outcome.value
     return END, time
 
@@ -105,57 +106,72 @@ def _upload(w: State, task: Row, time: float) -> Next:
     if task.place == Place.LOCAL or not task.uploads:
         task.uploaded = time
         return ARRIVE, time
-    channel, start = w.channels[task.channel], time
-    in_cell = task.place != Place.NEIGHBOUR
-    if in_cell and w.shares_band and not w.band_waits:
-        start = max(time, channel.free)
-    if in_cell and start > w.now:  # it has moved on since the decision
-        x, y = position(w, task.trip, start)
-        rsu = w.rsus[task.rsu]
-        if rsu.fails_at <= start:
-            return _fail(task, Outcome.LOST_FAULT, max(time, rsu.fails_at))
-        if not present(w, task.trip, start) or distance_m(x, y, rsu.x, rsu.y) > w.radius_m:
-            return _fail(task, Outcome.OUT_OF_COVERAGE, start)
-        if start > time:
+    if task.place == Place.NEIGHBOUR:
+        _draw_tries(w, task)
+        task.energy_vehicle += w.radio.power_w * task.airtime
+        return FORWARD, time + task.airtime
+    channel, start = w.channels[task.channel], max(time, task.silent_until)
+    if w.band_waits:
+        channel.free = max(time, channel.free) + task.size / task.rate / channel.share
+        return IN_BAND, start
+    stage, start = begin_upload(w, task, max(start, channel.free))
+    if stage == END:
+        return stage, start
+    task.energy_vehicle += w.radio.power_w * min(task.airtime, w.rsus[task.rsu].fails_at - start)
+    if w.shares_band:
+        channel.free = start + task.airtime
+    return FORWARD, start + task.airtime
+
+
+@formula
+def begin_upload(w: State, task: Row, start: float) -> Next:
+    """A task's turn on the band has come. Sets its time on the air, unless it can no longer send."""
+    if start > task.decided or w.decision_s > 0:  # it has moved on since the decision
+        if w.rsus[task.rsu].fails_at <= start:
+            return fail(task, Outcome.LOST_FAULT, max(task.decided, w.rsus[task.rsu].fails_at))
+        if not in_range(w, task.trip, task.rsu, start):
+            return fail(task, Outcome.OUT_OF_COVERAGE, start)
+        if start > task.decided:
+            x, y = position(w, task.trip, start)
             task.rate, task.loss = rsu_link(w, x, y, task.rsu)
+    _draw_tries(w, task)
+    return FORWARD, start
+
+
+@formula
+def _draw_tries(w: State, task: Row) -> None:
     tries, task.lost = 0, True
     while task.lost and tries <= w.retransmissions:
         draw = LOSS_DRAW + tries + 128 * task.attempt
         task.lost = task.loss > 0 and chance(w, draw, int(task.number), task.step) < task.loss
         tries += 1
     task.airtime = tries * task.size / task.rate
-    task.energy_vehicle += w.radio.power_w * task.airtime
-    if not in_cell:
-        return FORWARD, time + task.airtime
-    if w.shares_band:
-        channel.free = max(start, channel.free) + task.airtime / channel.share
-    if w.band_waits:
-        return IN_BAND, max(time, task.silent_until)
-    return FORWARD, max(start, task.silent_until) + task.airtime / channel.share
 
 
 @formula
 def _forward(w: State, task: Row, time: float) -> Next:
     if task.place != Place.NEIGHBOUR and w.rsus[task.rsu].fails_at < time:
-        return _fail(task, Outcome.LOST_FAULT, max(task.decided, w.rsus[task.rsu].fails_at))
+        return fail(task, Outcome.LOST_FAULT, max(task.decided, w.rsus[task.rsu].fails_at))
     task.uploaded = time
     if task.lost:
-        return _fail(task, Outcome.LOST_RADIO, time)
+        return fail(task, Outcome.LOST_RADIO, time)
     node = w.computers[task.computer].node
     if task.place == Place.NEIGHBOUR or node == task.rsu:
         return ARRIVE, time
     if w.links_queue:
         return ON_LINKS, time
+    if w.links_fail and time > w.now:  # its way is not yet known
+        return WAIT_TO_FORWARD, time
     seconds, fails_at = transfer(w, task.rsu, node, task.size)
     if fails_at < time + seconds:
-        return _fail(task, Outcome.LOST_FAULT, max(time, fails_at))
+        return fail(task, Outcome.LOST_FAULT, max(time, fails_at))
     return ARRIVE, time + seconds
 
 
 @formula
 def _arrive(w: State, task: Row, time: float) -> Next:
     if task.inputs_ready == math.inf:
-        return _fail(task, Outcome.LOST_FAULT, time)
+        return fail(task, Outcome.LOST_FAULT, time)
     task.arrived = max(time, task.inputs_ready)
     order = w.computers[task.computer].order
     return RUN if order == BOOKED else AT_LANE if order == PLANNED else AT_COMPUTER, task.arrived
@@ -163,8 +179,11 @@ def _arrive(w: State, task: Row, time: float) -> Next:
 
 @formula
 def earliest_lane(w: State, computer: Row) -> int:
+    """The first that is idle, or else the one that is free soonest."""
     earliest = computer.first_lane
     for lane in range(computer.first_lane, computer.first_lane + computer.lanes):
+        if w.booked[lane] <= w.now:
+            return lane
         if w.booked[lane] < w.booked[earliest]:
             earliest = lane
     return earliest
@@ -180,7 +199,7 @@ def _run(w: State, task: Row, time: float) -> Next:
     start = max(task.arrived, time - task.duration) if shared else max(time, w.booked[task.lane])
     finish = time if shared else start + task.duration
     if task.server_fails <= w.now and not shared:
-        return _fail(task, Outcome.LOST_FAULT, max(task.server_fails, task.arrived))
+        return fail(task, Outcome.LOST_FAULT, max(task.server_fails, task.arrived))
     expires = math.inf
     if computer.drop_expired and finish + task.back > task.deadline + SLACK_S:
         expires = task.deadline - task.back if shared else start
@@ -201,7 +220,7 @@ def _run(w: State, task: Row, time: float) -> Next:
         occupy(w, task.computer, start, stop, 1.0, 0.0, task.watts)
     task.started = start
     if stop < finish or expires < math.inf:
-        return _fail(task, Outcome.EXPIRED if expires < task.server_fails else Outcome.LOST_FAULT, stop)
+        return fail(task, Outcome.EXPIRED if expires < task.server_fails else Outcome.LOST_FAULT, stop)
     task.finished = finish
     return WAIT_TO_RETURN if w.returns_wait and finish > w.now else RETURN, finish
 
@@ -218,9 +237,24 @@ def _release(w: State, task: Row, time: float) -> None:
         w.pending[task.lane] = max(0.0, w.pending[task.lane] - task.duration)
         w.expected[task.lane] = max(w.booked[task.lane], w.now) + w.pending[task.lane]
     else:
-        computer.backlog = max(0.0, computer.backlog - task.duration)
-        for lane in range(computer.first_lane, computer.first_lane + computer.lanes):
-            w.expected[lane] = max(w.booked[lane], w.now) + computer.backlog / computer.lanes
+        computer.held -= 1
+        computer.backlog = max(0.0, computer.backlog - task.duration) if computer.held else 0.0
+        computer.used = max(computer.used, task.lane + 1)
+        _spread_backlog(w, computer)
+
+
+@formula
+def _spread_backlog(w: State, computer: Row) -> None:
+    """Idle lanes take a mean task each, and all lanes share the work that is left over."""
+    left, mean_s = computer.held, computer.backlog / max(1, computer.held)
+    lane, stop = computer.first_lane, computer.first_lane + computer.lanes
+    while lane < stop and (left or lane < computer.used):
+        taken = left > 0 and w.booked[lane] <= w.now
+        w.expected[lane] = max(w.booked[lane], w.now) + taken * mean_s
+        left, lane = left - taken, lane + 1
+    computer.used = lane
+    for lane in range(computer.first_lane, stop if left else 0):
+        w.expected[lane] += left * mean_s / computer.lanes
 
 
 @formula
@@ -234,11 +268,11 @@ def _return(w: State, task: Row, time: float) -> Next:
         other_x, other_y = position(w, other, time)
         apart = distance_m(x, y, other_x, other_y)
         if apart > w.v2v_range_m or not (present(w, trip, time) and present(w, other, time)):
-            return _fail(task, Outcome.OUT_OF_COVERAGE, time)
+            return fail(task, Outcome.OUT_OF_COVERAGE, time)
         return _deliver(task, time + task.result / link(w, x, y, ~other, apart)[0])
     rsu, task.silent_until = serving(w, trip, x, y, time)
     if rsu < 0:
-        return _fail(task, Outcome.OUT_OF_COVERAGE, time)
+        return fail(task, Outcome.OUT_OF_COVERAGE, time)
     task.peer = rsu
     if task.result > 0:
         task.rate = rsu_link(w, x, y, rsu)[0]
@@ -247,7 +281,7 @@ def _return(w: State, task: Row, time: float) -> Next:
         return ON_LINKS_BACK, time
     seconds, fails_at = transfer(w, node, rsu, task.result)
     if fails_at < time + seconds:
-        return _fail(task, Outcome.LOST_FAULT, max(time, fails_at))
+        return fail(task, Outcome.LOST_FAULT, max(time, fails_at))
     return DOWNLINK, time + seconds
 
 
@@ -255,7 +289,7 @@ def _return(w: State, task: Row, time: float) -> Next:
 def _downlink(w: State, task: Row, time: float) -> Next:
     delivered = max(time, task.silent_until) + (task.result / task.rate if task.result > 0 else 0.0)
     if w.rsus[task.peer].fails_at < delivered:
-        return _fail(task, Outcome.LOST_FAULT, max(time, w.rsus[task.peer].fails_at))
+        return fail(task, Outcome.LOST_FAULT, max(time, w.rsus[task.peer].fails_at))
     return _deliver(task, delivered)
 
 

@@ -48,6 +48,7 @@ COMPUTER = _record(
     floats="frequency lane_hz capacitance quality content_per_bit idle_power fails_at backlog"
     + " cache_free busy_s",
     ints="place node lanes first_lane rooms first_speed speeds order drop_expired detector seen_up told"
+    + " held used"  # how many tasks its backlog is of, and the end of the lanes that it has ever needed
     + " listed offered_as first_option options",  # in the problem being posed
 )
 BOOKED, PLANNED, FIFO, EDF, PRIORITY, SHARED, BAND = range(7)
@@ -74,9 +75,9 @@ SERVICE = _record("bits fetch_s", "kind")
 HOLDING = _record("ready last_use uses")
 STEP = _record(
     floats="share input_share input_bits"
-    + " ahead"  # the most work on a path from here on, its own included
+    + " ahead"  # the most work on a path from here on, as `depth` is the most steps
     + " result",  # its share of the task's
-    ints="awaits uploads",
+    ints="awaits uploads depth",
 )
 EDGE = _record("share bits", "exists")
 PERIOD = _record("busy_s waiting_s energy_j tasks")
@@ -127,6 +128,7 @@ class State(Struct):
     last_link: Annotated[np.ndarray, Of(np.int32, 2)]  # [from, to] on the shortest path, or -1
     reach: Annotated[np.ndarray, Of(np.int64, 2)]  # [RSU, choice] edge servers, nearest first, then clouds
     links_queue: bool
+    links_fail: bool
     returns_wait: bool  # whether the way back can change between placing a task and finishing it
     retries: int
 
@@ -164,6 +166,8 @@ class State(Struct):
     scale: Scale
     guidance: int
     decision_s: float
+    interval_s: float
+    top_hz: float  # of any lane
     max_energy_j: float
     regional: bool
     due: IntField  # RSUs with waiting tasks, in the order of their first

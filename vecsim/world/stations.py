@@ -8,8 +8,9 @@ import math
 
 from vecsim.model.compiled import formula
 from vecsim.model.outcome import Outcome
+from vecsim.world.coverage import in_range
 from vecsim.world.heaps import least, pop, push, remove
-from vecsim.world.stages import END, FORWARD, RUN, advance, earliest_lane, watch
+from vecsim.world.stages import END, FORWARD, RUN, advance, begin_upload, earliest_lane, fail, watch
 from vecsim.world.state import BAND, COMING, EDF, EXPIRING, FIFO, HEAPS, SERVING, SHARED, WAITING, Row, State
 from vecsim.world.timeline import occupy
 
@@ -46,7 +47,9 @@ def _catch_up(w: State, number: int, time: float) -> None:
     if station.serving:
         pace, busy = _pace(station), min(station.lanes, station.serving)
         station.gained += (time - station.clock) * pace
-        occupy(w, number, station.clock, time, busy, station.serving - busy, station.watts * pace)
+        if station.order == SHARED:
+            w.computers[number].backlog -= (time - station.clock) * busy
+            occupy(w, number, station.clock, time, busy, station.serving - busy, station.watts * pace)
     else:
         station.gained = station.watts = 0.0
     station.clock = time
@@ -59,10 +62,12 @@ def _pace(station: Row) -> float:
 
 @formula
 def _foresee(w: State, number: int) -> None:
-    """When a task next leaves the service, or a ranked queue, if none comes before."""
+    """When a task next leaves the service or the queue, if none comes before."""
     station = w.stations[number]
     station.leaves = math.inf
-    if station.serving:
+    if _lets_in(w, number):
+        station.leaves = station.clock
+    elif station.serving:
         left_s = max(0.0, least(w, HEAPS * number + SERVING) - station.gained)
         station.leaves = station.clock + left_s / _pace(station)
     elif w.branches[HEAPS * number + WAITING] >= 0:
@@ -70,38 +75,56 @@ def _foresee(w: State, number: int) -> None:
 
 
 @formula
+def _lets_in(w: State, number: int) -> bool:
+    """Whether a band has room for an upload that waits."""
+    station = w.stations[number]
+    return station.serving < station.admits and w.branches[HEAPS * number + WAITING] >= 0
+
+
+@formula
 def _admit(w: State, number: int, slot: int) -> tuple[int, int, float]:
     """Returns the task, the stage that it goes on to (-1 if it stays), and when."""
-    station, task, heaps = w.stations[number], w.tasks[slot], HEAPS * number
+    station, task = w.stations[number], w.tasks[slot]
     if station.order == FIFO:
         return slot, RUN, w.now
     if station.order != BAND and task.server_fails <= w.now:
-        task.outcome = Outcome.LOST_FAULT.value
-        return slot, END, w.now
-    if station.order == SHARED or (station.order == BAND and station.serving < station.admits):
-        _put_on(w, number, slot)
+        return (slot, *fail(task, Outcome.LOST_FAULT, w.now))
+    if station.order == SHARED:
+        _put_on(w, number, slot, task.duration)
     else:
         rank = 0.0 if station.order == BAND else task.due if station.order == EDF else -task.priority
-        push(w, heaps + WAITING, 2 * slot, rank)
+        push(w, HEAPS * number + WAITING, 2 * slot, rank)
     return slot, -1, w.now
 
 
 @formula
 def _serve(w: State, number: int) -> tuple[int, int, float]:
     station, heaps = w.stations[number], HEAPS * number
+    if _lets_in(w, number):
+        slot = pop(w, heaps + WAITING) // 2
+        if begin_upload(w, w.tasks[slot], w.now)[0] == END:
+            return slot, END, w.now
+        _put_on(w, number, slot, w.tasks[slot].airtime)
+        return slot, -1, w.now
     if not station.serving:
         return pop(w, heaps + WAITING) // 2, RUN, w.now
     slot = w.branches[heaps + SERVING] // 2
     _take_off(w, number, slot)
-    return slot, FORWARD if station.order == BAND else RUN, w.now
+    if station.order != BAND:
+        return slot, RUN, w.now
+    task = w.tasks[slot]
+    # As under first come, first served, it must be in range when an upload of its own would have begun.
+    alone_from = w.now - task.airtime / station.speed
+    if station.admits > 1 and alone_from > task.decided and not in_range(w, task.trip, task.rsu, alone_from):
+        return (slot, *fail(task, Outcome.OUT_OF_COVERAGE, w.now))
+    return slot, FORWARD, w.now
 
 
 @formula
-def _put_on(w: State, number: int, slot: int) -> None:
+def _put_on(w: State, number: int, slot: int, work_s: float) -> None:
     station, task, heaps = w.stations[number], w.tasks[slot], HEAPS * number
     station.serving += 1
     station.watts += task.watts
-    work_s = task.airtime if station.order == BAND else task.duration
     push(w, heaps + SERVING, 2 * slot, station.gained + work_s)
     if station.drops:
         push(w, heaps + EXPIRING, 2 * slot + 1, max(w.now, task.deadline - task.back))
@@ -109,16 +132,19 @@ def _put_on(w: State, number: int, slot: int) -> None:
 
 @formula
 def _take_off(w: State, number: int, slot: int) -> float:
-    """End a task's service, and let in the next. Returns the work that it had left."""
-    station, waiting = w.stations[number], HEAPS * number + WAITING
+    """End a task's service. Returns the work that it had left."""
+    station, task = w.stations[number], w.tasks[slot]
+    left_s = max(0.0, w.nodes[2 * slot].key - station.gained)
     station.serving -= 1
-    station.watts -= w.tasks[slot].watts
+    station.watts -= task.watts
     remove(w, 2 * slot)
     if station.drops:
         remove(w, 2 * slot + 1)
-    if w.branches[waiting] >= 0:
-        _put_on(w, number, pop(w, waiting) // 2)
-    return max(0.0, w.nodes[2 * slot].key - station.gained)
+    if station.order == BAND:
+        task.energy_vehicle += w.radio.power_w * (task.airtime - left_s)
+    else:  # it leaves the backlog whole
+        w.computers[number].backlog += task.duration - left_s
+    return left_s
 
 
 def ring(w: State, number: int, now: float) -> int:

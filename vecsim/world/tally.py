@@ -121,6 +121,7 @@ class Tally:
         state, count = self.state, len(self.by_server)
         rows, span_s = state.computers[:count], state.duration_s - state.warmup_s
         utilisation = rows["busy_s"] / (rows["lanes"] * span_s)
+        (down_s,) = _down_s(self.world, np.array([state.warmup_s, state.duration_s]))
         x_m, y_m = np.vstack([self.world.layout.rsus, np.full((count - self.world.routes.rsus, 2), np.nan)]).T
         return {
             "server": np.arange(count),
@@ -131,7 +132,7 @@ class Tally:
             "quality": rows["quality"].copy(),
             "tasks": self.by_server,
             "utilisation": utilisation,
-            "idle_energy_j": rows["idle_power"] * np.maximum(0, 1 - utilisation) * span_s,
+            "idle_energy_j": rows["idle_power"] * np.maximum(0, (1 - utilisation) * span_s - down_s),
         }
 
     def tables(self) -> dict[str, Table]:
@@ -162,6 +163,15 @@ class Tally:
         return tables
 
 
+def _down_s(world: World, times: np.ndarray) -> np.ndarray:
+    """[span between two times, server] for how long it is down."""
+    down_s = np.zeros((len(times) - 1, len(world.state.periods)))
+    for outage in world.outages:
+        if outage.what == "server":
+            down_s[:, outage.number] += np.diff(times.clip(outage.start_s, outage.end_s))
+    return down_s
+
+
 def _timeline(world: World) -> Table:
     state = world.state
     periods, (servers, count) = state.periods.T, state.periods.shape
@@ -169,7 +179,8 @@ def _timeline(world: World) -> Table:
     length_s = np.diff(starts, append=state.duration_s)[:, None]
     rows = state.computers[:servers]
     utilisation = periods["busy_s"] / (length_s * rows["lanes"])
-    idle_j = rows["idle_power"] * np.maximum(0, 1 - utilisation) * length_s
+    down_s = _down_s(world, np.append(starts, state.duration_s))
+    idle_j = rows["idle_power"] * np.maximum(0, (1 - utilisation) * length_s - down_s)
     return {
         "time_s": starts.repeat(servers),
         "server": np.tile(np.arange(servers), count),

@@ -82,6 +82,7 @@ class World:
             if len(self.state.stations) and not self._journeys:
                 self.state.bind(stations.settle_all)()
             self.record(self.slots.empty())
+            assert not self.state.tasks["status"].any(), "a task has no outcome"
             return None
         if self._due == CONTROL_DUE:
             self._due = 0
@@ -93,9 +94,9 @@ class World:
     def commit(self, plan: ArrayLike) -> None:
         """Carry out a plan for the problem just posed: an option or -1 for each task."""
         self._plan[...] = plan
-        if (wrong := ~self._commit()) >= 0:
+        self._due = self._commit()
+        if (wrong := ~self._due) >= 0:
             raise RunError(f"gave task {wrong} option {self._plan[wrong]}, which is not allowed")
-        self._due -= 1
         if self._journeys:
             self._journeys.take_posts(self.now)
 
