@@ -17,7 +17,9 @@ from scipy import stats
 
 import vecsim
 from vecsim.learning import weights
+from vecsim.scenario.settings import Method
 from vecsim.schedulers import prior
+from vecsim.schedulers.registry import build
 from vecsim.schedulers.synthetic import random_problem
 
 PARTS = ("prior", "prices", "polish")
@@ -29,9 +31,12 @@ def interval(values: np.ndarray) -> str:
 
 def solve(problem: vecsim.Problem, options: dict, budget: int) -> tuple[float, float]:
     """The worth, and the CPU seconds of the solving alone."""
-    wall, cpu = time.perf_counter(), time.process_time()
-    plan = vecsim.solve(problem, "mcts", options | {"budget": budget})
-    return plan["value"], plan["seconds"] * (time.process_time() - cpu) / (time.perf_counter() - wall)
+    method = Method(name="mcts", label="mcts", options=options | {"budget": budget})
+    scheduler = build(method, np.random.default_rng(0), foresight=False)
+    started = time.process_time()
+    plan = scheduler.decide(problem)
+    spent_s = time.process_time() - started
+    return problem.worth(plan), spent_s
 
 
 def main() -> None:
@@ -50,7 +55,7 @@ def main() -> None:
     for switches in itertools.product((False, True), repeat=3):
         options = dict(zip(PARTS, switches, strict=True))
         name = " + ".join(itertools.compress(PARTS, switches)) or "none"
-        solve(problems[0], options, 1)
+        solve(problems[0], options, 5)  # compiles
         for problem in problems:
             fixed_s, (worth, spent_s) = solve(problem, options, 3)[1], solve(problem, options, count)
             budget = count * (arguments.ms / 1e3 - fixed_s) / max(spent_s - fixed_s, 0.05 * spent_s)

@@ -1,19 +1,15 @@
 """`dqn` and `ddpg` beside the search and the rules, on seeds that nothing was trained or tuned on.
 
-    python analysis/agents.py [--dqn WEIGHTS] [--ddpg WEIGHTS] [--curves FILE.png]
+    python analysis/agents.py [--dqn WEIGHTS...] [--ddpg WEIGHTS...]
 
-Weights from `vecsim train` are shown beside the shipped ones. `--curves` draws their learning curves.
+Weights from `vecsim train` are shown beside the shipped ones.
 """
 
 import argparse
 import tempfile
 from pathlib import Path
 
-from safetensors.numpy import load_file
-
 import vecsim
-from vecsim.report import style
-from vecsim.schedulers import ddpg, dqn
 
 UNSEEN = {"seed": 2027, "replications": 10}
 RULES = ["earliest-finish", "nearest", "round-robin", "random"]
@@ -30,36 +26,22 @@ def compare(scenario: str, schedulers: list[object], baselines: list[str], jobs:
         print(found[columns].round(3).to_string(index=False), "\n", flush=True)
 
 
-def draw_curves(files: dict[str, Path], out: Path) -> None:
-    with style.theme():
-        figure, axes = style.panels("Each training episode's reward per task.", 1, len(files), height_in=2.6)
-        for ax, (title, file) in zip(axes, files.items(), strict=True):
-            arrays = load_file(file)
-            ax.plot(arrays["curve.step"] / 1000, arrays["curve.reward"], marker=".")
-            ax.set(title=title, xlabel="Steps (thousands)", ylabel="Reward per task")
-        figure.savefig(out, dpi=110)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    for option in ("--dqn", "--ddpg", "--curves"):
-        parser.add_argument(option, type=Path)
+    for option in ("--dqn", "--ddpg"):
+        parser.add_argument(option, type=Path, nargs="*", default=[])
     parser.add_argument("--jobs", type=int)
     arguments = parser.parse_args()
 
     def trained(name: str) -> list[object]:
-        file = getattr(arguments, name)
-        return [{"name": name, "label": f"{name}, trained", "weights": str(file)}] if file else []
+        files = getattr(arguments, name)
+        return [{"name": name, "label": f"{name}, {file.stem}", "weights": str(file)} for file in files]
 
     placing = ["greedy", "dqn", *trained("dqn"), "priced", "mcts", *RULES]
     for scenario in ("overload", "highway"):
         compare(scenario, placing, ["greedy"], arguments.jobs)
     sharing = ["equal-shares", "load-shares", "ddpg", *trained("ddpg"), "mcts", *RULES]
     compare("shifting", sharing, ["equal-shares", "load-shares"], arguments.jobs)
-    if arguments.curves:
-        draw_curves(
-            {"dqn": arguments.dqn or dqn.SHIPPED, "ddpg": arguments.ddpg or ddpg.SHIPPED}, arguments.curves
-        )
 
 
 if __name__ == "__main__":
