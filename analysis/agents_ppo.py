@@ -4,7 +4,6 @@ python analysis/agents_ppo.py [SCENARIO] [--steps N]
 """
 
 import argparse
-import copy
 import tempfile
 
 import gymnasium
@@ -19,7 +18,7 @@ UNSEEN = {"seed": 2027, "replications": 5}
 
 
 def as_scheduler(model: PPO, env: gymnasium.Env, label: str) -> dict[str, object]:
-    network = copy.deepcopy(model.policy)
+    network = model.policy
     policy = Policy(lambda seen, mask: network.predict(seen, deterministic=True)[0], env.unwrapped.shape)
     return {"name": policy, "label": label}
 
@@ -31,10 +30,9 @@ def main() -> None:
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     env = gymnasium.make("vecsim/Offloading-v0", scenario=arguments.scenario)
-    model = PPO("MlpPolicy", env, seed=0)
-    untrained = as_scheduler(model, env, "untrained")
-    model.learn(arguments.steps)
-    schedulers = ["random", "greedy", untrained, as_scheduler(model, env, "ppo")]
+    untrained = as_scheduler(PPO("MlpPolicy", env, seed=0), env, "untrained")
+    trained = as_scheduler(PPO("MlpPolicy", env, seed=0).learn(arguments.steps), env, "ppo")
+    schedulers = ["random", "greedy", untrained, trained]
     with tempfile.TemporaryDirectory() as out:
         results = vecsim.run(
             arguments.scenario, UNSEEN, schedulers=schedulers, out=out, jobs=1, figures=False

@@ -2,10 +2,10 @@
 #   vecsim train analysis/dqn-mix.yaml --scheduler dqn --out vecsim/schedulers/dqn.safetensors
 extends: highway
 duration: 60 s
-schedulers: [{name: dqn, training: {steps: 250000}}]
+schedulers: [dqn]
 sweep:
   zip:
-    tasks.video.rate:         [0.2/s, 0.2/s, 0.3/s, 0.1/s, 0.2/s, 0.2/s, 0.04/s, 0.012/s]
+    tasks.video.rate:         [0.2/s, 0.15/s, 0.3/s, 0.1/s, 0.2/s, 0.2/s, 0.04/s, 0.012/s]
     tasks.video.burst:        [1, 1, 1, 1, 1, 1, 1, {uniform: [10, 30]}]
     servers.threads_per_task: [all, all, all, all, all, 2, all, all]
     servers.threads: [[1, 2, 5, 10], [1, 2, 5, 10], [4, 8], [1, 2, 5, 10], [1, 2, 5, 10], [4, 8], [2, 10], [1, 2, 5, 10]]
