@@ -1,6 +1,7 @@
 """The figures come from small tables. Here they are held against the task records of real runs."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -64,10 +65,11 @@ def test_stages_are_those_of_the_finished_tasks(road):
 
 
 def test_outcomes_are_those_of_the_tasks(road):
-    shares = road.tasks.groupby("scheduler", observed=True)["outcome"].value_counts(normalize=True)
+    tasks = road.tasks.join(pd.get_dummies(road.tasks["outcome"]))
     drawn = bars(breakdowns.outcomes(road).axes[0])
-    for (name, outcome), share in shares.items():
-        assert drawn[outcome][road.methods.index(name)] == pytest.approx(100 * share)
+    for outcome in tasks["outcome"].unique():
+        for row, share in enumerate(mean_of_runs(road, tasks, outcome)):
+            assert drawn[outcome][row] == pytest.approx(100 * share)
 
 
 def test_energy_is_that_of_the_tasks(road):

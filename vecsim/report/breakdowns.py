@@ -53,11 +53,13 @@ def stages(results: Results) -> Figure:
 
 
 def outcomes(results: Results) -> Figure:
-    figure, groups = _groups(results, "How every task ended, with replications pooled.")
+    figure, groups = _groups(results, "How tasks ended: the mean shares over replications.")
     seen: set[str] = set()
     for axes, rows in groups:
-        counts = rows[["on_time_count", *OUTCOMES[1:]]].set_axis(OUTCOMES, axis=1)
-        shares = 100 * counts.div(counts.sum(axis=1), axis=0)
+        runs = points.at(results.runs, rows[results.swept].iloc[0].to_dict()).set_index(results.method)
+        counts = runs[["on_time_count", *OUTCOMES[1:]]].set_axis(OUTCOMES, axis=1)
+        # Run by run, as in the tables. Pooled, the share on time could pass their share that finished.
+        shares = (100 * counts.div(runs["tasks"], axis=0)).groupby(level=0, sort=False).mean()
         _stack(axes, {outcome: shares[outcome].to_numpy() for outcome in OUTCOMES}, OUTCOME_FILLS)
         _margin_notes(axes, [f"{share:.1f}% on time" if share >= 0 else "" for share in shares["on_time"]])
         seen |= set(counts.columns[counts.sum() > 0])
