@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from vecsim.forecast import intervals
 from vecsim.forecast.features import Layout
+from vecsim.forecast.fitted import sample_table
 from vecsim.forecast.series import Series
 
 START = np.datetime64("2024-01-01T00:00:00")
@@ -51,3 +52,10 @@ def test_coverage_holds_when_errors_change_after_validation(lead, growth):
     factors = intervals.factors(np.arange(5000), lead, errors, widths, 0.9)
     assert (factors[:lead] == 1).all()
     assert np.mean(errors <= widths * factors) == pytest.approx(0.9, abs=0.03)
+
+
+def test_the_samples_drawn_come_from_every_hour_and_keep_their_pairs():
+    hours = np.arange(24_000) % 24
+    table = sample_table((hours, -hours), (hours[:10], -hours[:10]))
+    assert set(table["last_change"][table["source"] == "real"]) == set(range(24))
+    assert np.array_equal(table["last_change"], -table["next_change"])

@@ -51,6 +51,15 @@ def test_offsets_make_a_clock_change_regular(write):
     assert str(meter.times[0]) == "2024-10-26T23:00:00"
 
 
+@pytest.mark.parametrize(
+    ("minutes", "sorted_"), [((45, 30, 15, 0), True), ((0, 15, 30, 0, 15, 30, 45), False)]
+)
+def test_newest_first_is_a_repair_but_a_repeated_hour_is_no_disorder(write, minutes, sorted_):
+    meter = read_meter(write("".join(f"2024-01-31 02:{minute:02},{minute}\n" for minute in minutes)))
+    assert meter.values.tolist() == [0, 15, 30, 45]
+    assert ("The rows were put in order of time." in meter.repairs) == sorted_
+
+
 def test_a_logger_that_is_a_little_late(write):
     clocks = ["00:00:02", "00:15:00", "00:29:57", "00:45:04", "01:00:01"]
     meter = read_meter(write("".join(f"2024-01-31 {clock},1\n" for clock in clocks)))

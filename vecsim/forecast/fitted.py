@@ -15,6 +15,7 @@ Predictor = Callable[[Series, Ints, int], Floats]
 """The forecasts made at some origins, which are real readings, for the reading `lead` steps after each."""
 Progress = Callable[[float], None]
 UNSAVED = Path("a model in memory")
+SHOWN_SAMPLES = 1000
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,8 @@ class Fitted:
 
 def sample_table(real: Sequence[NDArray[Any]], generated: Sequence[NDArray[Any]]) -> Table:
     """Some samples of each pool, given as the last change of each and the change that follows it."""
-    pools = [np.array(pool)[:, :: max(1, len(pool[0]) // 1000)][:, :1000] for pool in (real, generated)]
+    rng = np.random.default_rng(0)  # a fixed stride could meet the same few hours of every day
+    pools = [rng.permutation(np.array(pool), axis=1)[:, :SHOWN_SAMPLES] for pool in (real, generated)]
     last, following = np.concatenate(pools, axis=1)
     source = np.repeat(["real", "generated"], [pool.shape[1] for pool in pools])
     return {"source": source, "last_change": last, "next_change": following}

@@ -7,10 +7,10 @@ import numpy as np
 
 from vecsim.errors import InputError
 from vecsim.model.arrays import Floats, Ints
-from vecsim.readers.dates import DAY_S, DateOrder, Times
+from vecsim.readers.dates import DAY_S, Times
 from vecsim.readers.files import Location
 from vecsim.readers.numbers import read_numbers
-from vecsim.readers.spelling import distinct, fold, kind_of
+from vecsim.readers.spelling import DateOrder, distinct, fold, kind_of
 from vecsim.readers.tables import Table, read_table
 from vecsim.readers.times import find_time, read_time
 
@@ -165,7 +165,8 @@ def _on_grid(table: Table, time_s: Floats, series: dict[str, Floats], name: str,
     seconds, load = time_s.round().astype(np.int64), series[name]
     if np.isnan(load).all():
         raise table.error(f"'{name}' has no readings")
-    if (np.diff(seconds) < -3600).any():
+    # Times that come again, as when clocks go back, are no disorder.
+    if (np.diff(np.unique(seconds, return_index=True)[1]) < 0).any():
         repairs.append("The rows were put in order of time.")
     step_s = _step_s(table, seconds)
     phases_s, counts = np.unique(seconds % step_s, return_counts=True)

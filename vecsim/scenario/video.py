@@ -20,6 +20,7 @@ class Detector(Section):
     """A people detector at one setting: `hog`, `detr`, or the keys below."""
 
     model: Literal["hog", "detr"]
+    """OpenCV's small people detector, or the pretrained DETR."""
     height: Annotated[Count, Field(ge=128, le=2160)] | None = None
     """Frames are scaled to this many rows. They keep their own size if it is left out."""
     stride: Count = 1
@@ -95,12 +96,15 @@ class Video(Section):
     paths: Annotated[Files, Field(min_length=1, alias="file"), AfterValidator(_videos)]
     """A video or a folder of videos, or a list of these."""
     clip: Period = CLIP_S
+    """The length of a clip."""
     start: Seconds = 0.0
     """Only the clips of each video that begin from `start` and before `end` are used."""
     end: Period | None = None
+    """The end of each video, if left out."""
     importance: Signal = "key-frames"
     """What ranks the clips. `shuffled` (a control) and `oracle` (it knows the counts) are for experiments."""
     shuffle_seed: Whole = 0
+    """The order of the `shuffled` control."""
     annotations: Files = ()
     """CVML or MOT files, one for each video in order, or a folder where they have the videos' names."""
     classes: dict[str, Detector] = Field(default_factory=dict)

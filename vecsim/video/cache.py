@@ -11,8 +11,9 @@ from typing import Any
 
 import numpy as np
 from filelock import FileLock
+from platformdirs import user_cache_dir
 
-from vecsim.errors import InputError, require
+from vecsim.errors import InputError
 
 FORMAT_VERSION = 1
 
@@ -48,7 +49,7 @@ class Entry:
 @contextmanager
 def locked(kind: str, *key: object) -> Iterator[Entry]:
     """An entry for this process alone: parallel workers wait for one result, and so agree on it."""
-    root = os.environ.get("VECSIM_CACHE") or require("platformdirs", "video").user_cache_dir("vecsim")
+    root = os.environ.get("VECSIM_CACHE") or user_cache_dir("vecsim")
     name = hashlib.sha256(repr(key).encode()).hexdigest()[:32]
     path = Path(root, f"video-{FORMAT_VERSION}", f"{kind}-{name}.npz")
     lock = FileLock(path.with_suffix(".lock"))
