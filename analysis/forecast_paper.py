@@ -3,14 +3,11 @@
     python analysis/forecast_paper.py METER.csv OUT [--runs 20]
 
 METER.csv has hourly readings, with a header, in its first two columns. They are scaled to the paper's range.
-The paper does not say what its episodes hold, so there are two panels: each episode is a new stretch of
-24 hours, or all replay one day (with a quarter of the runs).
 """
 
 import argparse
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 from scipy import stats
 
@@ -29,6 +26,23 @@ def settling_episode(rewards: pd.Series) -> int:
     return int((smooth >= start + 0.95 * (end - start)).idxmax())
 
 
+def with_interval(values: pd.Series) -> str:
+    return f"{values.mean():.1f} +- {values.sem() * stats.t.ppf(0.975, len(values) - 1):.1f}"
+
+
+def draw(rewards: dict[str, pd.DataFrame], path: Path) -> None:
+    with style.theme():
+        figure, (axes,) = style.panels("Reward of each episode.")
+        looks = style.looks(rewards)
+        for name, look in looks.items():
+            axes.plot(rewards[name].mean(axis=1), **look.line)
+            axes.axhline(PAPER[name], color=look.colour, linewidth=0.7)
+            axes.text(1, PAPER[name], f"Paper: {PAPER[name]}", va="bottom", fontsize=7)
+        axes.set(xlabel="Episode", ylabel="Reward", ylim=(None, 0))
+        style.legend(figure, style.keys(looks, marked=False))
+        figure.savefig(path, dpi=130)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("meter", type=Path)
@@ -37,35 +51,22 @@ def main() -> None:
     parser.add_argument("--jobs", type=int)
     arguments = parser.parse_args()
     arguments.out.mkdir(parents=True, exist_ok=True)
-    readings = pd.read_csv(arguments.meter, index_col=0, parse_dates=True).iloc[:, 0].groupby(level=0).first()
-    one_day = readings.asfreq("h").iloc[-24 * 30 :]
-    one_day[:] = np.tile(one_day.iloc[:24], 30)
+    load = pd.read_csv(arguments.meter, index_col=0, parse_dates=True).iloc[:, 0].groupby(level=0).first()
+    file = arguments.out / "scaled.csv"
+    (LOWEST + (HIGHEST - LOWEST) * (load - load.min()) / (load.max() - load.min())).to_csv(file)
+    scenario = {"kind": "forecast", "series": str(file), "seed": 1, "replications": arguments.runs}
+    scenario["forecasters"] = [*PAPER, "persistence"]
+    results = vecsim.run(scenario, out=arguments.out / "runs", jobs=arguments.jobs, figures=False)
+    print(results.summary[["forecaster", "mae", "mae_ci95"]].to_string(index=False))
 
-    with style.theme():
-        figure, panels = style.panels("", columns=2, sharey=True)
-        looks = style.looks(PAPER)
-        for axes, (title, load) in zip(
-            panels, {"New days": readings, "One day": one_day}.items(), strict=True
-        ):
-            file = arguments.out / f"{title.lower().replace(' ', '-')}.csv"
-            (LOWEST + (HIGHEST - LOWEST) * (load - load.min()) / (load.max() - load.min())).to_csv(file)
-            runs = arguments.runs if load is readings else max(2, arguments.runs // 4)
-            scenario = {"kind": "forecast", "series": str(file), "seed": 1, "replications": runs}
-            scenario["forecasters"] = [*PAPER, "persistence"]
-            results = vecsim.run(scenario, out=file.with_suffix(""), jobs=arguments.jobs, figures=False)
-            print(title, results.summary[["forecaster", "mae", "mae_ci95"]].to_string(index=False), sep="\n")
-            for name, rows in results.table("episodes").groupby("forecaster"):
-                rewards = rows.pivot(index="episode", columns="replication", values="reward")
-                mean, finals = rewards.mean(axis=1), rewards.iloc[-LAST_EPISODES:].mean()
-                half_width = stats.sem(finals) * stats.t.ppf(0.975, len(finals) - 1)
-                print(f"{name}: ends at {finals.mean():.1f} +- {half_width:.1f}, by {settling_episode(mean)}")
-                axes.plot(mean.index, mean, **looks[name].line)
-                axes.axhline(PAPER[name], color=looks[name].colour, linewidth=0.7)
-                axes.text(0, PAPER[name], f"paper: {PAPER[name]}", va="bottom", fontsize=7)
-            axes.set(title=title, xlabel="Episode")
-        panels[0].set(ylabel="Reward", ylim=(None, 0))
-        style.legend(figure, style.keys(looks, marked=False))
-        figure.savefig(arguments.out / "forecast-paper.png", dpi=130)
+    table = results.table("episodes").pivot(
+        index="episode", columns=["forecaster", "replication"], values="reward"
+    )
+    rewards = {name: table[name] for name in PAPER}
+    for name, by_run in rewards.items():
+        final, settled = by_run.iloc[-LAST_EPISODES:].mean(), settling_episode(by_run.mean(axis=1))
+        print(f"{name}: ends at {with_interval(final)}; 95% of its rise is made by episode {settled}")
+    draw(rewards, arguments.out / "forecast-paper.png")
 
 
 if __name__ == "__main__":

@@ -92,7 +92,7 @@ def growth_per_frame(folder: Path, short: int = 250, long: int = 10_000) -> floa
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("videos", nargs="*", type=Path)
-    parser.add_argument("--repeats", type=int, default=5)
+    parser.add_argument("--repeats", type=int, default=11)
     arguments = parser.parse_args()
     worst = 0.0
     with tempfile.TemporaryDirectory() as folder:
