@@ -55,7 +55,11 @@ def main() -> None:
     file = arguments.out / "scaled.csv"
     (LOWEST + (HIGHEST - LOWEST) * (load - load.min()) / (load.max() - load.min())).to_csv(file)
     scenario = {"kind": "forecast", "series": str(file), "seed": 1, "replications": arguments.runs}
-    scenario["forecasters"] = [*PAPER, "persistence"]
+    scenario["forecasters"] = [
+        *PAPER,
+        {"name": "dgql-paper", "label": "no GAN", "generated": 0},
+        "persistence",
+    ]
     results = vecsim.run(scenario, out=arguments.out / "runs", jobs=arguments.jobs, figures=False)
     print(results.summary[["forecaster", "mae", "mae_ci95"]].to_string(index=False))
 
