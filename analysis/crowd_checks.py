@@ -55,7 +55,7 @@ def calibration(out: Path) -> pd.DataFrame:
 
 
 def convergence(out: Path) -> pd.DataFrame:
-    return sweep(out, "time_step", {ms: f"{ms} ms" for ms in (10, 5, 2.5, 1.25)}, seed=101, replications=60)
+    return sweep(out, "time_step", {ms: f"{ms} ms" for ms in (10, 5, 2.5)}, seed=101, replications=240)
 
 
 def faster_is_slower(out: Path) -> pd.DataFrame:

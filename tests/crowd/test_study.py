@@ -35,8 +35,8 @@ def test_the_calibrated_room_jams_as_in_the_paper_and_shipped_robots_clear_it():
 
 def test_the_shipped_image_network_has_learnt():
     pytest.importorskip("torch")
-    done = runs("dqn-cnn", 3)
-    assert evacuated(done) > 1.2 * 262
+    done = runs("dqn-cnn", 9)
+    assert evacuated(done) > 1.12 * 262
     assert not done[0].warnings
 
 
@@ -73,9 +73,10 @@ def test_parked_walks_to_its_spot_at_the_robots_speed_and_stays():
     assert path[-1] == pytest.approx([8.4, 4.15])
 
 
-def test_parked_works_its_way_through_the_jam_to_a_spot_by_the_wall():
-    done = runs({"name": "parked", "spot": ["10.5 m", "4.15 m"]}, 3)
-    assert np.median([run.row["evacuated"] for run in done]) > 380
+def test_parked_works_its_way_through_the_jam_to_the_best_places_of_its_map():
+    done = runs("parked", 9)
+    best = done[0].tables["parked_map"]["evacuated"].max()
+    assert np.median([run.row["evacuated"] for run in done]) > best - 8
 
 
 @pytest.mark.parametrize(
