@@ -35,8 +35,8 @@ def test_the_calibrated_room_jams_as_in_the_paper_and_shipped_robots_clear_it():
 
 def test_the_shipped_image_network_has_learnt():
     pytest.importorskip("torch")
-    done = runs("dqn-cnn", 9)
-    assert evacuated(done) > 1.12 * 262
+    done = runs("dqn-cnn", 6)
+    assert evacuated(done) > 1.3 * 262
     assert not done[0].warnings
 
 
