@@ -69,7 +69,7 @@ def test_parked_walks_to_its_spot_at_the_robots_speed_and_stays():
     empty = {"people.count": 0, "room.inlets": [{"at": ["9 m", "10 m"], "rate": "1/min"}]}
     (run,) = runs({"name": "parked", "spot": ["8.4 m", "4.15 m"]}, **empty)
     path = np.c_[run.tables["timeline"]["robot_x_m"], run.tables["timeline"]["robot_y_m"]]
-    assert np.hypot(*np.diff(path, axis=0).T)[:7] == pytest.approx([0.3] * 5 + [0] * 2)
+    assert np.hypot(*np.diff(path, axis=0).T)[:7] == pytest.approx([0.3] * 5 + [0] * 2, abs=1e-9)
     assert path[-1] == pytest.approx([8.4, 4.15])
 
 

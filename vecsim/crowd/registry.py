@@ -13,7 +13,7 @@ from vecsim.crowd.learners import Compact, Convolutional
 from vecsim.crowd.scene import Scene
 from vecsim.errors import InputError, RunError, SettingError, suggest
 from vecsim.scenario.settings import Method
-from vecsim.schedulers import custom
+from vecsim.schedulers import custom, user_files
 
 KEY = "controllers"
 BUILT_IN: dict[str, type[Controller]] = {
@@ -47,7 +47,8 @@ class Custom(Controller):
 
     def __init__(self, scene: Scene, options: Any, rng: np.random.Generator) -> None:
         super().__init__(scene, options, rng)
-        self._inner = custom.instance(custom.class_in_file(options.file, options.name), options.options, rng)
+        cls = user_files.class_in_file(options.file, options.name)
+        self._inner = custom.instance(cls, options.options, rng)
 
     def decide(self, episode: Episode) -> int:
         action = self._inner.decide(episode)
