@@ -52,7 +52,8 @@ NOWHERE = -1e3  # the radius of a ghost that exerts no force
 
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "fastmath": {"contract", "arcp", "nsz", "nnan"}}
 # The parts are cached within `advance`, and without their wrappers for Python they compile sooner.
-compiled = njit(**_OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True})
+_UNWRAPPED: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+compiled = njit(**_OPTIONS, **_UNWRAPPED)
 
 
 @njit(cache=True, **_OPTIONS)
@@ -224,7 +225,7 @@ def _link_walls(
 @compiled
 def _link_people(
     bodies: Records, links: Records, linked: int, starts: Any, columns: int, model: Any, tick_s: float
-) -> np.int64:
+) -> int:
     """Link the pairs that are or will be in range in this tick. Counts on past the end of `links`."""
     reach, last = max(_near(model), FAR * model.range), np.uint64(len(links) - 1)
     size = np.uint64(linked)
@@ -247,13 +248,13 @@ def _link_people(
                     link = links[min(size, last)]
                     link.first, link.second = i, j
                     size += np.uint64(least < (own_reach + other.radius) ** 2)
-    return np.int64(size)
+    return int(np.int64(size))
 
 
 @compiled
 def _settle_distant(
     bodies: Records, links: Records, ghosts: int, linked: int, scratch: Singles, model: Any, tick_s: float
-) -> tuple[np.int64, float]:
+) -> tuple[int, float]:
     """Drop the links of people who stay far apart in this tick, adding their repulsion to `ax, ay`.
 
     Returns the number of links that are left, and the deepest overlap.
@@ -270,7 +271,7 @@ def _settle_distant(
         links[kept] = links[k]
         kept += np.uint64(close)
         deepest = max(deepest, overlaps[k])
-    return np.int64(kept), deepest
+    return int(np.int64(kept)), deepest
 
 
 @compiled
