@@ -58,8 +58,11 @@ def main() -> None:
         solve(problems[0], options, 5)  # compiles
         for problem in problems:
             fixed_s, (worth, spent_s) = solve(problem, options, 3)[1], solve(problem, options, count)
-            budget = count * (arguments.ms / 1e3 - fixed_s) / max(spent_s - fixed_s, 0.05 * spent_s)
-            timed, timed_s = solve(problem, options, max(int(budget), 3))
+            budget, timed_s = count, spent_s
+            for _ in range(3):  # a larger tree costs more for each evaluation, so one guess falls wide
+                scale = (arguments.ms / 1e3 - fixed_s) / max(timed_s - fixed_s, 0.05 * timed_s)
+                budget = max(int(budget * scale), 3)
+                timed, timed_s = solve(problem, options, budget)
             worths.setdefault((name, "evaluations"), []).append(worth)
             worths.setdefault((name, "time"), []).append(timed)
             times.setdefault(name, []).append((spent_s, timed_s))

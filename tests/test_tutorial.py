@@ -1,5 +1,6 @@
 """The tutorial and the Gymnasium page, followed as they are written."""
 
+import functools
 import re
 import runpy
 import shlex
@@ -24,8 +25,7 @@ def empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.setattr("warnings.formatwarning", None)  # so that the command's own is taken away again
-    run = vecsim.run
-    monkeypatch.setattr(vecsim, "run", lambda *given, **named: run(*given, **named, jobs=1), raising=False)
+    monkeypatch.setattr(vecsim, "run", functools.partial(vecsim.run, jobs=1), raising=False)
 
 
 def test_the_tutorial_ends_with_a_scheduler_that_beats_greedy(monkeypatch, capsys):
