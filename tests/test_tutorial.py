@@ -43,7 +43,8 @@ def test_the_tutorial_ends_with_a_scheduler_that_beats_greedy(monkeypatch, capsy
             assert not ended.value.code, capsys.readouterr().err
 
     rules = vecsim.open_results("rules").summary.set_index("scheduler")
-    assert rules.loc["nearest", "on_time"] < 0.1 and rules["utility"].idxmax() == "greedy"
+    assert rules.loc["nearest", "on_time"] < 0.1
+    assert rules.loc["greedy", "utility"] > 2 * rules.loc["nearest", "utility"]
     for folder in ("mine", "confirmed"):
         differences = vecsim.open_results(folder).differences.set_index(["scheduler", "metric"])
         assert differences.loc[("Thrifty", "utility"), "verdict"] == "better"

@@ -29,7 +29,7 @@ REWARDS = ("earned", "planned")
 Info = dict[str, Any]
 
 
-class OffloadingEnv(gymnasium.Env[Observation, int]):
+class OffloadingEnv(gymnasium.Env[Observation, Any]):
     """The world of `vecsim run`, with an agent in the scheduler's place. See docs/gymnasium.md.
 
     `reset(seed=s)` and the plain resets after it play the replications of `vecsim run --set seed=s` in order.

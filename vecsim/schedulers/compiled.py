@@ -1,5 +1,8 @@
 """How the search is compiled, and its random numbers."""
 
+from collections.abc import Callable
+from typing import Any
+
 import numpy as np
 from numba import njit
 from numpy.typing import NDArray
@@ -8,7 +11,8 @@ from vecsim.model.compiled import OPTIONS
 
 kernel = njit(cache=True, **OPTIONS)
 """For a function that Python calls."""
-inner = njit(**OPTIONS | {"no_cpython_wrapper": True, "forceinline": True})
+_INNER: dict[str, Any] = OPTIONS | {"no_cpython_wrapper": True, "forceinline": True}
+inner: Callable[..., Callable[..., Any]] = njit(**_INNER)
 """For a function that only compiled code calls."""
 
 Dice = NDArray[np.uint64]

@@ -73,7 +73,7 @@ class Dqn(Scheduler):
             _, computers, speeds = shape.split(observation)
             gains = action_values(self.network, computers, speeds)[1]
             gains = np.where(mask[1:], gains.ravel(), -np.inf)
-            best = gains.argmax()
+            best = int(gains.argmax())
             observer.take(best + 1 if gains[best] >= 0 else 0)
         return observer.plan
 
