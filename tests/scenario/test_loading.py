@@ -289,3 +289,43 @@ def test_shipped_scenarios_load_and_fit_the_schema(name):
     jsonschema.validate(scenario.data, json_schema(scenario.kind))
     with pytest.raises(jsonschema.ValidationError):
         jsonschema.validate(scenario.data | {"sed": 1}, json_schema(scenario.kind))
+
+
+def test_a_change_of_model_does_not_undo_the_keys_inside_it(write):
+    file = write(BASE + "radio: {model: ideal}\n")
+    swept = load(file, ["sweep.radio.power=[1 W, 2 W]", "sweep.radio.model=[3gpp]"])
+    assert [point.settings.radio.power for point in swept.points] == [1, 2]
+    assert load(file, ["radio.power=3 W", "radio.model=3gpp"]).settings.radio.power == 3
+
+
+def test_a_swept_section_does_not_undo_a_key_swept_inside_it(write):
+    file = write(BASE + "sweep:\n  tasks.normal.rate: [2/s, 4/s]\n  tasks.normal: [{rate: 3/s}]\n")
+    assert [point.settings for point in load(file).points] == [
+        load(write(), [f"tasks.normal.rate={rate}/s"]).settings for rate in (2, 4)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("axis", "change"),
+    [
+        ("tasks.normal.rate: [1/s, 2/s]", "tasks.normal={rate: 3/s}"),
+        ("tasks.normal: [{rate: 1/s}, {rate: 2/s}]", "tasks.normal.rate=3/s"),
+        ("zip: {vehicles.computer.frequency: [1 GHz, 2 GHz]}", "vehicles.computer=null"),
+    ],
+)
+def test_a_change_that_the_sweep_would_undo_is_refused(write, axis, change):
+    file = write(BASE + f"sweep:\n  {axis}\n")
+    with pytest.raises(InputError, match="replaces this at every point") as refusal:
+        load(file, [change])
+    assert len(load(file, [change, str(refusal.value).rpartition("--set ")[2]]).points) == 1
+
+
+@pytest.mark.parametrize(
+    "change", ["schedulers.0=null", "schedulers=[mcts]", "schedulers.0=mcts", "schedulers.0.label=x"]
+)
+def test_a_change_beside_a_swept_key_is_kept(write, change):
+    text = BASE.replace("[greedy,", "[annealing,") + "sweep:\n  schedulers.0.budget: [5, 6]\n"
+    assert [point.settings.methods[0].options["budget"] for point in load(write(text), [change]).points] == [
+        5,
+        6,
+    ]

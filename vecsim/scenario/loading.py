@@ -46,7 +46,7 @@ class Scenario:
 
     def _point(self, choices: list[sweeps.Choice]) -> Point:
         keys = self._keys
-        for key, value, place in choices:
+        for key, value, place in sweeps.sections_first(choices, sweeps.section_of_any):
             keys = assign(keys, key.split("."), value, place)
         data = {key: value for key, value in keys.items() if key not in ("kind", "sweep")}
         with _located(keys, self._source):
@@ -140,7 +140,8 @@ def _override(keys: Keys, overrides: Overrides, methods: Sequence[str]) -> Keys:
     if listed:
         keys = Keys(keys)
         keys.put(methods_key, listed, "--scheduler" if methods else keys.places[methods_key])
-    for key, value, place in _changes(overrides):
+    changes = sweeps.sections_first(_changes(overrides), sweeps.section_of_model)
+    for key, value, place in changes:
         steps = key.split(".")
         if "" in steps or len(steps) > document.MAX_DEPTH:
             raise InputError(f"{place}: expected a dotted key such as tasks.video.rate")
@@ -150,6 +151,8 @@ def _override(keys: Keys, overrides: Overrides, methods: Sequence[str]) -> Keys:
             keys = Keys(keys)
             keys["sweep"] = sweeps.without(keys["sweep"], key)
         keys = assign(keys, steps, value, place)
+    for change in changes:
+        sweeps.check_not_undone(keys, change)
     return keys
 
 

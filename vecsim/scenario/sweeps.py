@@ -2,11 +2,12 @@
 
 import itertools
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
-from vecsim.errors import Key, SettingError
-from vecsim.scenario.document import Keys, plain
+from vecsim.errors import InputError, Key, SettingError
+from vecsim.scenario.document import Keys, find, plain
+from vecsim.scenario.merging import assign
 
 MAX_POINTS = 20_000
 _NOT_SWEPT = ("kind", "extends", "sweep", "replications", "precision", "baseline")
@@ -52,6 +53,68 @@ def _axis(lists: Keys, keys: list[str], at: Key, methods_key: str) -> list[list[
     return [
         [Choice(key, value, lists.places[key]) for key, value in zip(keys, row, strict=True)] for row in rows
     ]
+
+
+def sections_first(choices: Iterable[Choice], replaces: Callable[[Choice], str | None]) -> list[Choice]:
+    """Each choice that `replaces` a section goes before those inside it, which it would undo."""
+    ordered: list[Choice] = []
+    for choice in choices:
+        section = replaces(choice)
+        inside = (
+            index
+            for index, other in enumerate(ordered)
+            if section and other.key.startswith(f"{section}.") and other.key != choice.key
+        )
+        ordered.insert(next(inside, len(ordered)), choice)
+    return ordered
+
+
+def section_of_model(choice: Choice) -> str | None:
+    return choice.key.removesuffix(".model") if choice.key.endswith(".model") else None
+
+
+def section_of_any(choice: Choice) -> str | None:
+    """A null is left in its place, so that what it removes stays removed."""
+    return None if choice.value is None else choice.key.removesuffix(".model")
+
+
+def check_not_undone(keys: Keys, change: Choice) -> None:
+    """Refuse a change that the sweep would replace at every point."""
+    steps, sweep = change.key.split("."), keys.get("sweep")
+    if not isinstance(sweep, Keys) or steps[0] == "sweep":
+        return
+    wanted = _value_at(keys, steps)
+    for at, axes in (("sweep", sweep), ("sweep.zip", sweep.get("zip"))):
+        if not isinstance(axes, Keys):
+            continue
+        for key, values in axes.items():
+            if not isinstance(values, list) or not values or key.split(".")[0] != steps[0]:
+                continue
+            points = (assign(keys, key.split("."), value, axes.places[key]) for value in values)
+            if not any(_holds(_value_at(point, steps), wanted, change.value) for point in points):
+                raise InputError(
+                    f"{change.place}: the sweep over {key} replaces this at every point; "
+                    f"change the sweep instead, or end it with --set {at}.{key}=null"
+                )
+
+
+def _value_at(data: Any, steps: list[str]) -> Any:
+    for step in steps:
+        if isinstance(data, list):
+            data = None if (index := find(data, step)) is None else data[index]
+        else:
+            data = data.get(step) if isinstance(data, Keys) else None
+    return data
+
+
+def _holds(now: Any, wanted: Any, written: Any) -> bool:
+    """Of a section, only the keys that were written count. A list is there for a sweep to reach into."""
+    if isinstance(written, Keys) and isinstance(now, Keys) and isinstance(wanted, Keys):
+        return all(_holds(now.get(key), wanted.get(key), item) for key, item in written.items())
+    moved_up = written is None and wanted is not None  # a list's next item, in the place of a removed one
+    if isinstance(written, list) or moved_up:
+        return now is not None
+    return now == wanted or (isinstance(now, Keys) and now.get("name", now) == wanted)
 
 
 def without(sweep: Any, key: str) -> Any:
