@@ -35,6 +35,9 @@ SMALL = [
     ("trace", '<fcd-export><timestep time="0"><vehicle id="a" x="500" y="2"/></timestep></fcd-export>'),
     ("sites", "cell,lon,lat,created\n1,8.5,47.3,1459692000\n2,8.6,47.3,1459692007\n"),
     ("sites", "id,lat,lon,built\n1,47.3,8.5,2020-01-31\n2,47.4,8.5,2021-03-15\n"),
+    ("sites", "name,lat,lon,created\nMill,47.3,8.5,1459692000\nQuay,47.4,8.5,1469692000\n"),
+    ("trace", "vehicle,time,lat,lon,cell_id\na,0,47.3,8.5,1\na,9,47.301,8.5,2\n"),
+    ("trace", "id,elapsed_time,x,y\na,0,500,7\na,1,510,7\n"),
     ("sites", "x,y\n8.5412,47.3765\n13.4051,52.5201\n"),
     ("meter", "Date;Time;Output;Wind\n31.01.2024;00:00;1,5;7\n31.01.2024;01:00;2;3\n"),
     ("meter", "45322,5.1\n45322.04167,6.2\n45322.08333,5.5\n"),
@@ -79,3 +82,8 @@ def test_an_edited_file_gives_facts_or_a_message(write, sample, place, removed, 
         json.dumps(inspect(path), allow_nan=False)
     except InputError as error:
         assert str(error).startswith(str(path))
+
+
+def test_other_json_is_not_taken_for_a_faulty_problem(write):
+    with pytest.raises(InputError, match="not a node-link topology or a decision problem"):
+        inspect(write('{"type": "FeatureCollection", "features": []}'))

@@ -59,3 +59,9 @@ def test_the_option_settles_what_the_values_do_not(write):
 def test_faults_are_named(write, text, message):
     with pytest.raises(InputError, match=message):
         read_sites(write(text))
+
+
+def test_columns_of_hemispheres_sign_the_degrees_but_a_heading_does_not(write):
+    sites = read_sites(write("lat,N/S,lon,E/W\n33.45,S,70.66,W\n33.46,S,70.67,W\n"))
+    assert (sites.x.tolist(), sites.y.tolist()) == ([-70.66, -70.67], [-33.45, -33.46])
+    assert read_sites(write("lat,lon,facing\n47.3,8.5,W\n47.4,8.6,E\n")).x.tolist() == [8.5, 8.6]

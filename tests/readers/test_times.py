@@ -24,7 +24,8 @@ def seconds(write, cells, header="time", order="auto"):
         "1/31/24 1:45 PM", "31.01.2024, 13:45", "31-Jan-24 13:45", "January 31st, 2024 1:45 p.m.",
         "Wed, 31 Jan 2024 13:45:00 GMT", "31JAN2024:13:45:00", "2024年1月31日 13:45", "20240131T134500Z",
         "20240131134500", "202401311345", "31.01.2024 13:45 - 31.01.2024 14:00", "1706708700",
-        "1706708700000", "1706708700000000000", "45322.5729166667",
+        "1706708700000", "1706708700000000000", "45322.5729166667", "Wed Jan 31 13:45:00 2024",
+        "Wed Jan 31 14:45:00 CET 2024",
     ],
 )  # fmt: skip
 def test_spellings_of_one_moment(write, cell):
@@ -35,6 +36,7 @@ def test_spellings_of_one_moment(write, cell):
     ("header", "cell"),
     [
         ("Date;Time", "31/01/2024;13:45"),
+        ("Date;Time", "20240131;134500"),
         ("Uhrzeit;Datum", "13:45;31.01.2024"),
         ("Date;Start;End", "2024-01-31;1:45 PM;2:00 PM"),
         ("Date;Time", "2024-01-31 00:00:00;13:45-14:00"),
@@ -100,3 +102,11 @@ def test_times_without_dates(write):
     assert seconds(write, ["23:59:30", "00:00:30"]) == [86370, 86430]
     assert seconds(write, ["17:00", "01:00"]) == [17 * 3600, 25 * 3600]
     assert seconds(write, ["01:00", "17:00"]) == [3600, 17 * 3600]
+
+
+def test_times_of_day_without_colons_are_told_from_plain_seconds(write):
+    clock_s = range(23 * 3600 + 3500, 24 * 3600 + 100, 5)
+    digits = [f"{s // 3600 % 24:02}{s // 60 % 60:02}{s % 60:02}" for s in clock_s]
+    assert seconds(write, digits) == list(clock_s)
+    for plain in (range(80000, 80200, 5), range(80000, 80050), range(80000, 82000, 50)):
+        assert seconds(write, plain) == list(plain)

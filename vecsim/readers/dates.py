@@ -68,6 +68,7 @@ def parse_stamps(cells: pa.ChunkedArray, order: DateOrder, fail: Fail) -> Times:
 def _parse_distinct(text: pa.Array, order: DateOrder, fail: Fail) -> Times:
     text = pc.replace_substring_regex(text, r"^(\d{8})t?(\d\d)(\d\d)(\d\d)", r"\1 \2:\3:\4")
     text = pc.replace_substring_regex(text, r"([a-z]/?\d{4}):", r"\1 ")  # as SAS and web servers write
+    text = pc.replace_substring_regex(text, r"( \d\d?:\d\d:\d\d(?: \S+)?)( \d{4})$", r"\2\1")  # as C writes
     text = pc.replace_substring_regex(text, r" (\d\d?) ?([ap]m)$", r" \1:00 \2")
     text = pc.replace_substring_regex(text, r"^(\d\d?:\d\d)-\d\d?:\d\d$", r"\1")
     parts = pc.extract_regex(text, "(?s)" + _STAMP)

@@ -50,9 +50,18 @@ def inspect(
 def _recognise(path: Location, columns: "Columns") -> str:
     found = format_of(path)
     if found == "json":
+        from vecsim.readers.problems import REQUIRED
         from vecsim.readers.topologies import is_node_link, read_json
 
-        return "topology" if is_node_link(read_json(path)) else "problem"
+        data = read_json(path)
+        if is_node_link(data):
+            return "topology"
+        if isinstance(data, dict) and data.keys() & REQUIRED:
+            return "problem"
+        raise InputError(
+            f"{path}: this JSON is not a node-link topology or a decision problem; "
+            "traces, sites and meters are read from CSV or Parquet"
+        )
     if found == "table":
         return _recognise_table(path, columns)
     return "topology" if found in ("gml", "graphml") else "trace"
@@ -78,7 +87,10 @@ def _recognise_table(path: Location, columns: "Columns") -> str:
         return "tasks"
     if place is not None and (table.has_header or chosen):
         # Lists of sites have dates too: of a licence, or of the last report.
-        moving = time and [table.kinds[j] for j in time] != ["date"] and not sites.has_site_names(table)
+        vehicle = table.find(trace_tables.VEHICLE_NAMES)
+        recurs = vehicle is not None and len(set(table.sample[vehicle])) < len(table.sample[vehicle])
+        listed = sites.has_site_names(table, loosely=vehicle is None) and not recurs
+        moving = time and [table.kinds[j] for j in time] != ["date"] and not listed
         return "trace" if moving or "vehicle" in chosen else "sites"
     if place is not None and not time:
         return "trace" if min(place.columns) > 1 and "number" in table.kinds[:2] else "sites"

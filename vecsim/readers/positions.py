@@ -122,6 +122,10 @@ def read_positions(table: Table, place: Place) -> tuple[Floats, Floats]:
     """The two coordinates in the order x, y if that is known, else in the file's. NaN where missing."""
     if len(place.columns) == 2:
         x, y = (_read_axis(table, column) for column in place.columns)
+        if _has_hemispheres(table, place):
+            for values, column in zip((x, y), place.columns, strict=True):
+                negative = pc.is_in(pc.ascii_upper(table.take(column + 1)), pa.array(["S", "W"])).to_numpy()
+                values[negative] = -np.abs(values[negative])
     else:
         column = place.columns[0]
         cells = table.take(column).cast(pa.string())
@@ -130,6 +134,12 @@ def read_positions(table: Table, place: Place) -> tuple[Floats, Floats]:
             raise table.error(f"'{cells[row].as_py()[:60]}' is not a pair of coordinates", row, column)
         x, y = (read_numbers(table, column, pc.struct_field(pairs, name)) for name in "ab")
     return (y, x) if place.latitude_first else (x, y)
+
+
+def _has_hemispheres(table: Table, place: Place) -> bool:
+    """Whether E or W follows the longitude and N or S the latitude. One alone may be a heading."""
+    after = ("".join(table.sample[j + 1]) if j + 1 < len(table.names) else "" for j in place.columns)
+    return bool(place.degrees and re.fullmatch("[EW]+ [NS]+", " ".join(after).upper()))
 
 
 def _read_axis(table: Table, column: int) -> Floats:

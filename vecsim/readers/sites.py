@@ -30,9 +30,11 @@ def is_opencellid(table: Table) -> bool:
     return not table.has_header and len(table.names) == 14 and set(table.sample[0]) <= _RADIOS
 
 
-def has_site_names(table: Table) -> bool:
+def has_site_names(table: Table, loosely: bool) -> bool:
     """Whether a column names sites, and mostly new ones, unlike the serving cell in a trace."""
     column = table.find(_SITE_NAMES)
+    if column is None and loosely and (name := table.find("name")) is not None:
+        return len(set(table.sample[name])) == len(table.sample[name]) > 1
     return column is not None and len(set(table.sample[column])) > len(table.sample[column]) / 2
 
 

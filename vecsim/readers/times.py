@@ -23,6 +23,8 @@ TIME_NAMES = (
     "zeitstempel zeit seconds date datum"
 )
 _PERIOD_NAMES = "hour hr he hourending hourofday stunde period settlementperiod interval time"
+_ELAPSED_NAMES = "elapsed elapsedtime timeelapsed simulationtime relativetime"
+_HHMMSS = re.compile(r"[0-2]\d[0-5]\d[0-5]\d(\.\d+)?")
 _SERIAL_1970 = 25569  # in the days that spreadsheets count
 
 
@@ -37,6 +39,8 @@ def find_time(table: Table) -> list[int]:
     if date is None:
         date = table.find("date datum")
     if named is not None and named != date and kinds[named] in ("number", "quantity"):
+        if date is not None and _are_date_and_digits(table, date, named):
+            return [date, named]
         small = all(len(cell) <= 2 for cell in table.sample[named])
         if date is None or not small:
             return [named]
@@ -54,7 +58,16 @@ def find_time(table: Table) -> list[int]:
         if column is not None:
             return [column]
     counted = [j for j, cells in enumerate(table.sample) if kinds[j] == "number" and _are_instants(cells)]
-    return counted if len(counted) == 1 else []
+    if len(counted) == 1:
+        return counted
+    elapsed = table.find(_ELAPSED_NAMES, seconds_in)
+    return [] if elapsed is None else [elapsed]
+
+
+def _are_date_and_digits(table: Table, date: int, time: int) -> bool:
+    """As in 20240131 and 134500."""
+    dated = table.kinds[date] == "date" or all(len(cell) == 8 for cell in table.sample[date])
+    return dated and all(map(_HHMMSS.fullmatch, table.sample[time]))
 
 
 def _are_instants(cells: list[str]) -> bool:
@@ -127,12 +140,27 @@ def _from_numbers(table: Table, column: int, values: Floats, dated: bool) -> Tim
         finer_than_ms = np.nanmax(np.abs(values - values.round(3))) > 1e-7
         if dated or (finer_than_ms and (on_seconds or high - low < 2)):
             return Times(seconds.round(0 if dated or on_seconds else 3))
+    if high >= 1e4 and (clock := _from_digits(values)) is not None:
+        # Plain seconds would not all skip 60 to 99, unless they were few, or round, or within a minute.
+        whole = np.unique(np.floor(values[~np.isnan(values)]))
+        if len(whole) >= 20 and len(np.unique(whole % 100)) > 2 and high - low > 60:
+            return Times(_across_midnight(clock), dated=False)
     return Times(values, dated=False)
 
 
+def _from_digits(values: Floats) -> Floats | None:
+    """Seconds into the day, if every value can be a time of day without its colons, such as 134500."""
+    if np.nanmin(values) < 0 or np.nanmax(values) > 240000 or (values % 100 >= 60).any():
+        return None
+    minute = values // 100 % 100
+    return None if (minute >= 60).any() else values // 1e4 * 3600 + minute * 60 + values % 100
+
+
 def _from_periods(table: Table, column: int) -> Floats:
-    """Seconds into the day, from its hours or its numbered half or quarter hours."""
+    """Seconds into the day, from its hours, its numbered half or quarter hours, or digits such as 134500."""
     number = read_numbers(table, column)
+    if all(map(_HHMMSS.fullmatch, table.sample[column])) and (clock := _from_digits(number)) is not None:
+        return clock
     last = np.nanmax(number, initial=0)
     if last <= 25 and not any(word in key(table.names[column]) for word in ("period", "interval")):
         return number * 3600
