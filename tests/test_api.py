@@ -61,3 +61,8 @@ def test_a_missing_extra_is_installed_from_where_vecsim_came(origin, command, tm
     with pytest.raises(vecsim.InputError) as error:
         require("not_installed", "learn")
     assert str(error.value).endswith(f"pip install {command}")
+
+
+def test_an_option_of_solve_needs_its_value():
+    with pytest.raises(vecsim.InputError, match="an option and its value"):
+        vecsim.solve("problem.json", "mcts", ["budget"])

@@ -220,6 +220,8 @@ def solve(
 
     if not isinstance(options, Mapping):
         pairs = [text.partition("=") for text in options]
+        if not all(key.strip() and value.strip() for key, _, value in pairs):
+            raise InputError("--set takes an option and its value, such as budget=500")
         options = {key.strip(): document.parse_value(value, f"--set {key}") for key, _, value in pairs}
     entry = {**(scheduler if isinstance(scheduler, dict) else {"name": scheduler}), **options}
     request = validate(Request, {"schedulers": _entries([entry]), "seed": seed})

@@ -5,6 +5,7 @@ import pytest
 
 import vecsim
 from vecsim import InputError
+from vecsim.report.verdict import verdict
 
 
 def test_two_folders_of_one_world_compare_as_if_run_together(run):
@@ -66,3 +67,11 @@ def test_a_comparison_is_never_written_over_results(run):
     assert Path("a/runs.csv").read_text() == before
     with pytest.raises(InputError, match="named twice"):
         vecsim.compare("a", "./a")
+
+
+def test_nobody_wins_a_point_without_a_rival(run):
+    a = run(sweep={"servers.threads": [1, 2]}, schedulers="nearest", out="a")
+    b = run(sweep={"servers.threads": [2, 3]}, schedulers="local", out="b")
+    c = run(sweep={"servers.threads": [4]}, schedulers="local", out="c")
+    assert verdict(vecsim.compare(a, b)).headline.endswith("at the one shared point.")
+    assert verdict(vecsim.compare(a, c)).headline.startswith("No point has")

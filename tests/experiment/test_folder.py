@@ -5,6 +5,7 @@ import os
 import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -155,3 +156,36 @@ def test_a_real_refusal_in_the_middle_of_the_records_is_a_clear_error(run, stamp
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert stamps() == before and len(run(changes).runs) == 2
+
+
+def test_tables_are_not_overwritten_once_the_saved_runs_are_gone(run):
+    run()
+    shutil.rmtree("out/runs")
+    before = contents()
+    with pytest.raises(InputError, match="not the runs/"):
+        run({"seed": 9})
+    assert contents() == before
+
+
+def test_foreign_files_among_the_runs(run, rows):
+    expected = rows(run(schedulers="nearest"))
+    np.savez("out/runs/mine.npz", values=[1])
+    assert rows(vecsim.open_results("out")) == expected
+    shutil.copy(run(schedulers="local", out="other").saved[0].file, "out/runs")
+    with pytest.raises(InputError, match="is of another experiment"):
+        vecsim.open_results("out")
+
+
+def test_a_sweep_by_position_keeps_its_schedulers_in_place(run, scheduler_file):
+    first, second = ({"name": scheduler_file(), "label": label} for label in "ab")
+    sweep = {"schedulers.0.share": [0.2, 0.8]}
+    run(schedulers=[first], sweep=sweep)
+    with pytest.raises(InputError, match="by position"):
+        run(schedulers=[second], sweep=sweep)
+    assert run(schedulers=[first, second], sweep=sweep).methods == ["a", "b"]
+
+
+def test_a_scenario_file_saved_in_another_encoding_does_not_hide_the_results(run, rows):
+    expected = rows(run())
+    Path("out/scenario.yaml").write_bytes("# Köln".encode("cp1252"))
+    assert rows(vecsim.open_results("out")) == expected

@@ -40,6 +40,8 @@ class Folder:
         self.runs: dict[RunKey, SavedRun] = {}
         self.manifest = wanted
         if not any((path / RUNS).glob("*.npz")):
+            if (path / "runs.csv").exists():
+                raise Taken(f"{path} has results, but not the {RUNS}/ to resume from. Choose another --out")
             return
         old = _manifest(path)
         if not (conflict := old.conflict(wanted, set())):

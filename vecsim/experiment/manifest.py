@@ -4,6 +4,7 @@ import hashlib
 import json
 import math
 import platform
+import re
 from collections.abc import Iterator, Mapping
 from importlib.metadata import version
 from operator import attrgetter
@@ -106,6 +107,11 @@ class Manifest(BaseModel):
             return f"it was run by vecsim {self.versions['vecsim']}, and this is {new.versions['vecsim']}"
         if (new.swept, [p.world for p in new.points]) != (self.swept, [p.world for p in self.points]):
             return "; ".join(self._changed_keys(new) or self._changed_files(new) or ["its settings differ"])
+        if any(a != b for a, b in zip(self.methods, new.methods, strict=False)):
+            # scenario.yaml lists old and new together, where a position would mean another of them.
+            for key in self.swept:
+                if re.match(rf"{self.method}s\.\d+(\.|$)", key):
+                    return f"it sweeps {key} by position, and the {self.method}s are in other positions now"
         for label in (label for label in new.labels if label in finished):
             if [p.methods.get(label) for p in new.points] != [p.methods.get(label) for p in self.points]:
                 change = self._changed_method(new, label)

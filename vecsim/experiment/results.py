@@ -15,7 +15,7 @@ from vecsim.errors import InputError, suggest
 from vecsim.experiment import statistics
 from vecsim.experiment.files import write_atomically
 from vecsim.experiment.manifest import Manifest
-from vecsim.experiment.saved import RunKey, SavedRun, read_runs
+from vecsim.experiment.saved import RUNS, RunKey, SavedRun, read_runs
 from vecsim.experiment.spreadsheet import csv_text
 from vecsim.study import Metric
 
@@ -41,11 +41,14 @@ class Results:
     @classmethod
     def of(cls, folder: Path, manifest: Manifest, runs: dict[RunKey, SavedRun]) -> "Results":
         if not runs:
-            raise InputError(f"{folder} holds no finished run")
+            raise InputError(f"{folder} holds no finished run in {RUNS}/")
         place = {label: index for index, label in enumerate(manifest.labels)}
+        for key, run in runs.items():
+            if key.label not in place or key.point >= len(manifest.points):
+                raise InputError(f"{run.file} is of another experiment; `vecsim compare` joins folders")
         order = sorted(runs, key=lambda key: (key.point, place[key.label], key.replication))
         workloads = {(key.point, key.label): manifest.points[key.point].workload for key in order}
-        text = (folder / SCENARIO).read_text("utf-8") if (folder / SCENARIO).is_file() else ""
+        text = (folder / SCENARIO).read_text("utf-8", "replace") if (folder / SCENARIO).is_file() else ""
         return cls(folder, manifest, [runs[key] for key in order], workloads, text)
 
     @property

@@ -73,7 +73,7 @@ def _read(file: Path) -> SavedRun | None:
     try:
         with zipfile.ZipFile(file) as archive:
             head = json.loads(archive.read(_HEAD))
-    except zipfile.BadZipFile:
+    except (zipfile.BadZipFile, KeyError):  # cut short, or an archive of the user's own
         return None
     run = SavedRun(RunKey(*head["key"]), head["row"], tuple(head["warnings"]), file)
     # Records that are gone altogether were deleted, to save space.

@@ -70,12 +70,15 @@ def _sweep_headline(results: Results, deciding: Measure, rows: pd.DataFrame) -> 
             for end in (ordered.head(1), ordered.tail(1))
         )
         return f"{results.methods[0]}: {deciding.noun} runs from {low} to {high}."
+    rows = rows[rows.duplicated(keys, keep=False)]  # nobody wins a point that has no rival
+    if rows.empty:
+        return f"No point has a value for {deciding.noun} from more than one {results.method}."
     grouped = rows.groupby(keys, dropna=False, observed=True)[deciding.name]
     best = rows[rows[deciding.name] == grouped.transform("min" if _extreme(deciding) == "lowest" else "max")]
     tied = best.duplicated(keys, keep=False)
     if not tied.any() and best[results.method].nunique() == 1:
         winner = best[results.method].iloc[0]
-        return f"{winner} has the {_extreme(deciding)} mean {deciding.noun} at all {len(best)} points."
+        return f"{winner} has the {_extreme(deciding)} mean {deciding.noun} at {_all(len(best))}."
     wins = [f"{name} at {count}" for name, count in Counter(best[~tied][results.method]).most_common()]
     if tied.any():
         wins.append(f"a tie at {len(best[tied].drop_duplicates(keys))}")
@@ -111,8 +114,12 @@ def _finding(deciding: Measure, row: pd.DataFrame) -> str:
 def _tally(verdicts: pd.Series) -> str:
     counts = Counter(verdicts.replace(TOO_FEW, "not tested")).most_common()
     if len(counts) == 1:
-        return f"{counts[0][0]} at all {len(verdicts)} points"
+        return f"{counts[0][0]} at {_all(len(verdicts))}"
     return f"{_listed(f'{word} at {count}' for word, count in counts)} of {len(verdicts)} points"
+
+
+def _all(count: int) -> str:
+    return f"all {count} points" if count > 1 else "the one shared point"
 
 
 def _listed(items: Iterable[str], word: str = "and") -> str:
