@@ -18,7 +18,6 @@ MAX_RSUS = 5_000
 Speed = Annotated[Distribution, Drawn("speed", 0.1, positive=True)]
 Fleet = Annotated[Count, Field(le=MAX_VEHICLES)]
 Places = Annotated[tuple[tuple[Coordinate, Coordinate], ...], Field(min_length=1)]
-Dates = DateOrder
 Columns = dict[str, str | int]
 
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from vecsim.errors import SettingError, suggest
 from vecsim.model.arrays import Floats
+from vecsim.readers.spelling import DateOrder
 from vecsim.scenario.offloading import OffloadingSettings
 from vecsim.scenario.tasks import Log
-from vecsim.scenario.traffic import Dates
 
 if TYPE_CHECKING:
     from vecsim.readers.task_logs import TaskLog
@@ -70,7 +70,7 @@ def task_log(log: Log) -> "TaskLog":
 
 @lru_cache(maxsize=4)
 def _read(
-    file: Path, columns: tuple[tuple[str, str | int], ...], dates: Dates, _modified_ns: int
+    file: Path, columns: tuple[tuple[str, str | int], ...], dates: DateOrder, _modified_ns: int
 ) -> "TaskLog":
     from vecsim.readers.task_logs import read_task_log
 
