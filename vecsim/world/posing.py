@@ -1,4 +1,4 @@
-"""From waiting tasks to a decision problem, and from a plan to tasks on their way. Compiled."""
+"""From waiting tasks to a decision problem. Compiled."""
 
 import math
 
@@ -7,15 +7,13 @@ import numpy as np
 from vecsim.model.compiled import formula
 from vecsim.model.energy import compute_j, compute_s
 from vecsim.model.ordering import by_deadline
-from vecsim.model.outcome import Outcome
-from vecsim.model.problem import FORBIDDEN, REJECT, SLACK_S, Place
+from vecsim.model.problem import FORBIDDEN, SLACK_S, Place
 from vecsim.model.utility import guided_value
-from vecsim.world.coverage import find_neighbours, link, position, present, rsu_link, serving
-from vecsim.world.graphs import release, set_due
-from vecsim.world.stages import DONE, END, EXPECTED, UPLOAD, advance, cycles_on, end, post, tell
-from vecsim.world.state import LIVE, PLANNED, Row, State
+from vecsim.world.coverage import find_neighbours, link, present
+from vecsim.world.stages import cycles_on
+from vecsim.world.state import PLANNED, Row, State
 from vecsim.world.stations import settle
-from vecsim.world.transfers import inputs_s, request_service, service_ready, transfer
+from vecsim.world.transfers import inputs_s, service_ready, transfer
 
 # The rows of the state's flat buffers, named as in `Problem`.
 TASK_FLOATS, (DEADLINE, SIZE, IMPORTANCE) = ("deadline", "size", "importance"), range(3)
@@ -23,77 +21,6 @@ TASK_INTS, (OWN, NEAREST) = ("own", "nearest"), range(2)
 SPEED, LANE_FREE = range(2)
 OPTION_INTS, (LANE, SERVER, SERVER_LANES, PLACE) = ("lane", "server", "server_lanes", "place"), range(4)
 CELLS, (READY, DURATION, BACK, ENERGY, VALUE) = ("ready", "duration", "back", "energy", "value"), range(5)
-
-
-def enlist(w: State, first: int, stop: int, now: float) -> int:
-    """Hand a stretch of the agenda to the RSUs that cover its tasks. Returns how many batches are due."""
-    w.now = now
-    for k in range(first, stop):
-        slot = w.agenda[k]
-        task = w.tasks[slot]
-        if task.status == LIVE:
-            _enlist(w, slot)
-        else:
-            _enlist_first_steps(w, task)
-    return w.due_count - w.due_first
-
-
-def enlist_again(w: State, slot: int, now: float) -> None:
-    """The same for a later step, or a task that is tried again."""
-    w.now = now
-    _enlist(w, slot)
-
-
-@formula
-def _enlist_first_steps(w: State, job: Row) -> None:
-    slot = job.sibling
-    while slot >= 0:
-        step = w.tasks[slot]
-        if step.awaits == 0:
-            release(w, step, -1, job.created)
-            _enlist(w, slot)
-        slot = step.sibling
-
-
-@formula
-def _enlist(w: State, slot: int) -> None:
-    task = w.tasks[slot]
-    trip = task.trip
-    task.x, task.y = position(w, trip, w.now)
-    rsu, task.silent_until = serving(w, trip, task.x, task.y, w.now)
-    # A step whose data is all on servers goes on there while its vehicle is out of reach.
-    away = rsu < 0 and task.inputs and not task.uploads and w.tasks[task.cause].rsu >= 0
-    if away:
-        rsu, task.rate, task.silent_until = w.tasks[task.cause].rsu, w.tasks[task.cause].rate, math.inf
-    task.rsu = rsu
-    task.channel = rsu % len(w.rsus) * w.slices + task.kind % w.slices
-    if rsu >= 0:
-        if not away:
-            task.rate, task.loss = rsu_link(w, task.x, task.y, rsu)
-        w.channels[task.channel].tasks += 1
-        w.channels[task.channel].offered_s += task.size / task.rate
-    elif w.first_vehicle < 0 or task.inputs:
-        task.outcome = Outcome.OUT_OF_COVERAGE.value
-        stage = end(w, task, w.now)
-        if stage != DONE:
-            post(w, slot, stage, w.now)
-        return
-    if task.job >= 0:
-        set_due(w, task)
-    deciding = 0 if w.regional else rsu
-    if w.rsus[deciding].first_waiting < 0:
-        w.due[w.due_count] = deciding
-        w.due_count += 1
-    _append(w, w.rsus[deciding], slot)
-
-
-@formula
-def _append(w: State, rsu: Row, slot: int) -> None:
-    if rsu.first_waiting < 0:
-        rsu.first_waiting = slot
-    else:
-        w.tasks[rsu.last_waiting].next = slot
-    rsu.last_waiting, w.tasks[slot].next = slot, -1
 
 
 def pose(w: State) -> int:
@@ -137,12 +64,12 @@ def _pose(w: State, listed: int) -> int:
 
 
 @formula
-def _own_computer(w: State, trip: int) -> int:
+def own_computer(w: State, trip: int) -> int:
     return w.first_vehicle + w.trips[trip].vehicle if w.first_vehicle >= 0 else -1
 
 
 @formula
-def _neighbours(w: State, task: Row) -> int:
+def neighbours_of(w: State, task: Row) -> int:
     trip = task.trip
     offers = w.v2v_range_m > 0 and task.job < 0 and present(w, trip, w.now)
     return find_neighbours(w, trip, task.x, task.y) if offers else 0
@@ -161,11 +88,11 @@ def _list_computers(w: State) -> int:
                 count = _list(w, count, w.reach[rsu, k], -1)
     if w.first_vehicle >= 0:
         for i in range(w.batch_tasks):
-            count = _list(w, count, _own_computer(w, w.tasks[w.batch[i]].trip), -1)
+            count = _list(w, count, own_computer(w, w.tasks[w.batch[i]].trip), -1)
         for i in range(w.batch_tasks):
-            for k in range(_neighbours(w, w.tasks[w.batch[i]])):
+            for k in range(neighbours_of(w, w.tasks[w.batch[i]])):
                 trip = w.neighbours[k].index
-                count = _list(w, count, _own_computer(w, trip), trip)
+                count = _list(w, count, own_computer(w, trip), trip)
     return count
 
 
@@ -230,7 +157,7 @@ def _fill(w: State) -> None:
         task = w.tasks[w.batch[i]]
         w.task_floats[DEADLINE, i] = task.due - w.now
         w.task_floats[SIZE, i], w.task_floats[IMPORTANCE, i] = task.size, task.importance
-        w.task_ints[OWN, i], w.task_ints[NEAREST, i] = _own_computer(w, task.trip), -1
+        w.task_ints[OWN, i], w.task_ints[NEAREST, i] = own_computer(w, task.trip), -1
         w.channels[task.channel].planned = max(w.decision_s, w.channels[task.channel].free - w.now)
     by_deadline(w.task_floats[DEADLINE], w.order, n)
     for k in range(n):
@@ -255,11 +182,11 @@ def _offer_vehicles(w: State, i: int) -> None:
         return
     ready = w.decision_s + inputs_s(w, task, task.rsu, task.rate)
     _offer(w, i, w.task_ints[OWN, i], ready, 0.0, 0.0, 0.0)
-    for k in range(_neighbours(w, task)):
+    for k in range(neighbours_of(w, task)):
         trip = w.neighbours[k].index
         rate, loss = link(w, task.x, task.y, ~trip, w.neighbours[k].x)
         airtime_s, loss = _with_retransmissions(w, task.size / rate, loss)
-        _offer(w, i, _own_computer(w, trip), w.decision_s + airtime_s, task.result / rate, airtime_s, loss)
+        _offer(w, i, own_computer(w, trip), w.decision_s + airtime_s, task.result / rate, airtime_s, loss)
 
 
 @formula
@@ -290,7 +217,7 @@ def _offer_servers(w: State, i: int) -> None:
 
 
 @formula
-def _room(computer: Row, free: np.ndarray, time: float) -> int:
+def free_room(computer: Row, free: np.ndarray, time: float) -> int:
     """A free room of a computer with a queue limit, or -1."""
     first = computer.first_lane + computer.lanes
     for room in range(first, first + computer.rooms):
@@ -305,7 +232,7 @@ def _offer(w: State, i: int, number: int, ready: float, back: float, airtime_s: 
     task, computer = w.tasks[w.batch[i]], w.computers[number]
     if not computer.seen_up or loss > w.max_loss or ready + back == math.inf:
         return False
-    if computer.rooms > 0 and _room(computer, w.seen, w.now + w.decision_s) < 0:
+    if computer.rooms > 0 and free_room(computer, w.seen, w.now + w.decision_s) < 0:
         return False
     cycles, content = cycles_on(w, task, computer), task.content * computer.content_per_bit
     age, allowed_s = w.now - task.created, task.due - task.created
@@ -326,66 +253,3 @@ def _offer(w: State, i: int, number: int, ready: float, back: float, airtime_s: 
             w.cells[ENERGY, cell], w.cells[VALUE, cell] = joules, task.share * value * (1 - loss)
             feasible |= latency <= allowed_s + SLACK_S
     return feasible
-
-
-def commit(w: State) -> int:
-    """Carry out `w.plan`. Returns how many batches are still due, or ~task if its option is forbidden."""
-    for i in range(w.batch_tasks):
-        option = w.plan[i]
-        known = 0 <= option < w.batch_options
-        if option != REJECT and not (known and w.cells[VALUE, i * w.batch_options + option] > FORBIDDEN):
-            return ~i
-    begin, waiting = w.now + w.decision_s, w.rsus[w.due[w.due_first]]
-    waiting.first_waiting = -1
-    for k in range(w.batch_tasks):
-        i = w.order[k]
-        task = w.tasks[w.batch[i]]
-        task.decided = begin
-        placed = w.plan[i] != REJECT and _place(w, i, w.plan[i], begin)
-        if not placed and w.plan[i] != REJECT and not w.stale:  # this very batch has filled its computer
-            _append(w, waiting, w.batch[i])
-            continue
-        if not placed:
-            task.outcome = Outcome.REJECTED.value
-        advance(w, w.batch[i], UPLOAD if placed else END, begin)
-    w.due_first += waiting.first_waiting < 0
-    if w.due_first == w.due_count:
-        w.due_first = w.due_count = 0
-    return w.due_count - w.due_first
-
-
-@formula
-def _place(w: State, i: int, option: int, begin: float) -> bool:
-    """Promise a task its lane, unless the computer turns out to be full."""
-    task, number = w.tasks[w.batch[i]], w.option_ints[SERVER, option]
-    computer, cell = w.computers[number], i * w.batch_options + option
-    task.room = _room(computer, w.expected, begin)
-    if task.room >= 0:
-        w.expected[task.room] = math.inf
-    elif computer.rooms > 0:
-        return False
-    task.computer, task.place, task.server_fails = number, computer.place, computer.fails_at
-    task.lane, task.speed = w.lanes[w.option_ints[LANE, option]], w.option_floats[SPEED, option]
-    task.duration, task.back = w.cells[DURATION, cell], w.cells[BACK, cell]
-    task.inputs_ready = request_service(w, task, number, begin)
-    if computer.place == Place.LOCAL and number != w.task_ints[OWN, i]:
-        task.place = Place.NEIGHBOUR.value
-        for k in range(_neighbours(w, task)):
-            trip = w.neighbours[k].index
-            if _own_computer(w, trip) == number:
-                task.peer = trip
-                task.rate, task.loss = link(w, task.x, task.y, ~trip, w.neighbours[k].x)
-    joules = compute_j(cycles_on(w, task, computer), computer.capacitance, computer.frequency, task.speed)
-    task.watts = joules / task.duration if task.duration > 0 else 0.0
-    task.held, task.quality = True, computer.quality
-    tell(w, number)
-    w.expected[task.lane] = max(w.expected[task.lane], w.now + w.cells[READY, cell]) + task.duration
-    if computer.order <= PLANNED:
-        w.pending[task.lane] += task.duration
-    else:
-        computer.backlog += task.duration
-        computer.held += 1
-        computer.used = max(computer.used, task.lane + 1)
-    if computer.order == PLANNED:
-        post(w, w.batch[i], EXPECTED, w.now)
-    return True

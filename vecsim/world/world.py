@@ -15,7 +15,19 @@ from vecsim.model.problem import Problem
 from vecsim.model.streams import Streams
 from vecsim.model.struct import compiled
 from vecsim.scenario.offloading import OffloadingSettings
-from vecsim.world import arrivals, bound, coverage, faults, graphs, posing, stages, stations, workload
+from vecsim.world import (
+    arrivals,
+    bound,
+    coverage,
+    enlisting,
+    faults,
+    graphs,
+    placing,
+    posing,
+    stages,
+    stations,
+    workload,
+)
 from vecsim.world.backhaul import Routes
 from vecsim.world.batches import Batches
 from vecsim.world.bound import Bound
@@ -62,7 +74,7 @@ class World:
         self._due = 0  # batches
         self._resubmitted: dict[float, list[int]] = {}
         self._batches = Batches(state)
-        self._enlist, self._commit = state.bind(posing.enlist), state.bind(posing.commit)
+        self._enlist, self._commit = state.bind(enlisting.enlist), state.bind(placing.commit)
         self._neighbourhood = Neighbourhood(state, self.layout) if settings.vehicles.v2v else None
         self._journeys = self._start_journeys()
         self.env.process(self._arrivals(workload.blocks(settings, self.layout, self.clips, streams)))
@@ -154,7 +166,7 @@ class World:
 
     def _resubmit(self, time: float) -> None:
         self.now = time
-        enlist = self.state.bind(posing.enlist_again)
+        enlist = self.state.bind(enlisting.enlist_again)
         for slot in self._resubmitted.pop(time):
             enlist(slot, time)
         self._due = self._open_round(0, 0, self.now)
@@ -171,11 +183,11 @@ def compile_kernels(settings: OffloadingSettings) -> None:
     """Compile what a world of these settings needs, or load it from Numba's cache."""
     events, queues, handover = has_events(settings), has_stations(settings), settings.radio.handover
     needed = {
-        posing.enlist: True,
+        enlisting.enlist: True,
         posing.pose: not queues,
         posing.settle_and_pose: queues,
-        posing.commit: True,
-        posing.enlist_again: bool(workload.most_steps(settings) or settings.faults),
+        placing.commit: True,
+        enlisting.enlist_again: bool(workload.most_steps(settings) or settings.faults),
         graphs.step_ended: bool(workload.most_steps(settings)),
         stages.resume: events,
         stations.ring: queues and events,
