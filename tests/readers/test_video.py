@@ -53,6 +53,12 @@ def test_a_frame_gets_its_own_bytes_though_packets_come_in_another_order(tmp_pat
     assert [frame.size_bytes for frame in read(path)] == [size for _, size in sorted(stored)]
 
 
+def test_an_intra_frame_of_a_stream_without_times_has_its_own_bytes(tmp_path):
+    frames = read(films.write(tmp_path / "a.h264", films.shots((), 270, grain=0)))
+    (intra,) = [index for index, frame in enumerate(frames[1:]) if frame.image.key_frame]
+    assert np.argmax([frame.size_bytes for frame in frames[1:]]) == intra
+
+
 @pytest.mark.parametrize(("name", "codec", "options"), FORMATS)
 @pytest.mark.parametrize("where", ["header", "inside a frame", "between frames"])
 def test_a_truncated_file_is_refused(tmp_path, name, codec, options, where):

@@ -84,9 +84,11 @@ class VideoFile:
         # Packets come in decoding order and frames in display order, so bytes wait here for their frame.
         waiting: list[tuple[float, int]] = []
         last: dict[int, Any] = {}
-        count = 0
+        count, raw = 0, self._container.format.name in ("h264", "hevc")
         try:
-            for packet in self._container.demux():
+            for number, packet in enumerate(self._container.demux()):
+                if raw:
+                    packet.pts = number  # it has no time, and the decoder hands this on to its frame
                 index, pts = packet.stream_index, packet.pts
                 if pts is not None and (index not in last or pts > last[index].pts):
                     last[index] = packet
@@ -104,6 +106,8 @@ class VideoFile:
                     size, shown = 0, image.pts
                     while waiting and (shown is None or waiting[0][0] <= shown):
                         size += heapq.heappop(waiting)[1]
+                    if raw:
+                        image.pts = None
                     if image.width != self.width or image.height != self.height:
                         image = image.reformat(self.width, self.height)
                     yield Frame(image, size)
