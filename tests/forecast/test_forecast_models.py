@@ -32,6 +32,16 @@ def test_a_saved_model_forecasts_what_the_run_scored(forecaster, train, run, met
     assert list(last) == pytest.approx(list(scored.loc[last.name, last.index]))
 
 
+def test_a_saved_model_adapts_its_intervals_as_the_run_did_at_a_long_horizon(train, run, meter):
+    load = np.random.default_rng(0).normal(size=30_000)
+    load[24_000:] *= 3
+    file = meter(load, step="min")
+    scored = run(file, "persistence", horizon="1 d").tables["forecasts"]
+    model = train(file, "persistence", horizon="1 d")
+    table = forecast(model, meter(load[:-1440], "so-far.csv", step="min")).table
+    assert table["high"].iloc[-1] == pytest.approx(scored["high"][-1])
+
+
 def test_a_day_ahead_has_every_step(train, meter, daily):
     load = daily(61)
     file = meter(load[:-24])

@@ -42,7 +42,7 @@ def test_half_widths_are_the_quantiles_of_each_hour():
     hours = np.resize(np.arange(24), 240_000)
     deviation = 1 + hours / 8
     errors = np.abs(np.random.default_rng(0).normal(0, deviation))
-    assert intervals.half_widths(errors, hours, 0.9) == pytest.approx(1.645 * deviation[:24], rel=0.03)
+    assert intervals.half_widths(errors, hours, 0.9, 0) == pytest.approx(1.645 * deviation[:24], rel=0.03)
 
 
 @pytest.mark.parametrize("lead", [1, 24])
@@ -52,6 +52,18 @@ def test_coverage_holds_when_errors_change_after_validation(lead, growth):
     factors = intervals.factors(np.arange(5000), lead, errors, widths, 0.9)
     assert (factors[:lead] == 1).all()
     assert np.mean(errors <= widths * factors) == pytest.approx(0.9, abs=0.03)
+
+
+@pytest.mark.parametrize("lead", [24, 96])
+def test_intervals_catch_up_within_a_few_horizons(lead):
+    errors, widths = np.abs(np.random.default_rng(0).normal(0, 2, 12 * lead)), np.full(12 * lead, 1.645)
+    factors = intervals.factors(np.arange(12 * lead), lead, errors, widths, 0.9)
+    assert np.mean((errors <= widths * factors)[3 * lead :]) == pytest.approx(0.9, abs=0.03)
+
+
+def test_intervals_do_not_overshoot_at_the_longest_horizon():
+    errors, widths = np.abs(np.random.default_rng(0).normal(0, 3, 14_400)), np.full(14_400, 1.645)
+    assert intervals.factors(np.arange(14_400), 1440, errors, widths, 0.9).max() < 1.5 * 3
 
 
 def test_the_samples_drawn_come_from_every_hour_and_keep_their_pairs():

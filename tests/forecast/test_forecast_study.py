@@ -90,6 +90,33 @@ def test_load_that_was_never_negative_is_not_forecast_so(run, meter, daily):
     assert table["forecast"].min() == table["low"].min() == 0
 
 
+def test_load_that_has_turned_negative_may_be_forecast_so(run, meter, daily):
+    load = daily(60)
+    load[1160:] -= 50
+    table = run(meter(load), "seasonal", horizon="12 h").tables["forecasts"]
+    assert np.abs(table["truth"] - table["forecast"])[-96:].mean() < 1.5
+
+
+def test_intervals_recover_from_a_validation_part_that_stood_still(run, meter, daily):
+    load = daily(60)
+    load[1000:1152] = 0
+    assert 0.85 <= run(meter(load), "persistence").row["coverage"] <= 0.95
+
+
+def test_empty_rows_at_either_end_do_not_count_in_the_split(run, meter, daily):
+    load, heat = daily(), daily(seed=1)
+    padded = [np.pad(values, (24, 200), constant_values=np.nan) for values in (load, heat)]
+    year = meter(padded[0], "year.csv", start="2023-12-31", temperature=padded[1])
+    assert run(year, "ridge").row == run(meter(load, temperature=heat), "ridge").row
+
+
+def test_a_reading_far_from_all_others_is_named(run, meter, daily):
+    load = daily()
+    assert not run(meter(load), "persistence").warnings
+    load[30] = 65535
+    assert "first 65535 at 2024-01-02 06:00" in run(meter(load), "persistence").warnings[0]
+
+
 @pytest.mark.parametrize(
     ("values", "keys", "message"),
     [

@@ -12,24 +12,28 @@ import numpy as np
 from vecsim.model.arrays import Floats, Ints
 
 PRIOR = 20  # an hour's mean error counts as much as the overall mean once it rests on so many errors
-RATE = 0.05
+RATE = 0.15
+MOST_PENDING = 1.5  # the rates of all outcomes not yet known, summed; past it the factor overshoots
 LARGEST_FACTOR = 30.0
 
 
-def half_widths(errors: Floats, hours: Ints, level: float) -> Floats:
-    """For each hour of the day, from absolute errors on validation and the hours of their targets."""
-    overall = errors.mean()
-    if not overall:
-        return np.zeros(24)
-    typical = (np.bincount(hours, errors, 24) + PRIOR * overall) / (np.bincount(hours, minlength=24) + PRIOR)
+def half_widths(errors: Floats, hours: Ints, level: float, idle: float) -> Floats:
+    """For each hour of the day, from absolute errors on validation and the hours of their targets.
+
+    `idle` is taken if nearly all errors are 0, as when a site stood still: no factor could widen a 0.
+    """
     rank = min(math.ceil((len(errors) + 1) * level), len(errors))
+    if np.count_nonzero(errors == 0) >= rank:
+        return np.full(24, idle)
+    overall = errors.mean()
+    typical = (np.bincount(hours, errors, 24) + PRIOR * overall) / (np.bincount(hours, minlength=24) + PRIOR)
     return typical * np.sort(errors / typical[hours])[rank - 1]
 
 
 def factors(origins: Ints, lead: int, errors: Floats, widths: Floats, level: float) -> Floats:
     """The factor on the width at each origin. An error is NaN where the target has no reading."""
     # A miss is known `lead` steps late, and its neighbours' misses come with it: a full rate would swing.
-    rate, bound = RATE / math.sqrt(lead), math.log(LARGEST_FACTOR)
+    rate, bound = min(RATE / math.sqrt(lead), MOST_PENDING / lead), math.log(LARGEST_FACTOR)
     times, errors_at, widths_at = origins.tolist(), errors.tolist(), widths.tolist()
     found: list[float] = []
     log_factor, seen = 0.0, 0

@@ -120,7 +120,10 @@ class Model:
 
 
 def _floor(series: Series, origins: Ints, never_negative: bool) -> Floats:
-    return np.where(never_negative & (series.values[origins] >= 0), 0.0, -np.inf)
+    """0 until the first negative reading, as when a building gets solar panels."""
+    negative = series.values < 0
+    first = negative.argmax() if negative.any() else len(series)
+    return np.where(never_negative & (origins < first), 0.0, -np.inf)
 
 
 def fit(
@@ -135,7 +138,9 @@ def fit(
         origins = task.validation(lead)
         forecast = np.maximum(predict(series, origins, lead), _floor(series, origins, never_negative))
         errors = np.abs(forecast - series.values[origins + lead])
-        widths.append(intervals.half_widths(errors, series.hours(origins + lead), settings.interval))
+        usual_change = float(np.nanmean(np.abs(series.values[lead:] - series.values[:-lead])))
+        hours = series.hours(origins + lead)
+        widths.append(intervals.half_widths(errors, hours, settings.interval, usual_change))
     card = Card(
         forecaster=method.name,
         series=series.name,

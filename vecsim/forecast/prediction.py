@@ -16,6 +16,7 @@ from vecsim.scenario.forecast import Source
 from vecsim.scenario.settings import validate
 
 ADAPTED_OVER = 2000  # the latest readings whose misses adjust the intervals
+ADAPTED_HORIZONS = 20  # or so many horizons, if that is more: a miss is known a horizon late
 RESULTS_KEYS = ("quantity", "rsu", "scheduler", "point")
 
 
@@ -48,7 +49,7 @@ def forecast(
         raise InputError(f"{file} is too short: it has {len(real)} readings, and the model needs {needed}")
     # Errors on readings that the model was fitted to would make the intervals too narrow.
     unseen = real[series.time(real) >= np.datetime64(card.last_seen)]
-    recent = unseen[-ADAPTED_OVER:] if unseen.size else real[-1:]
+    recent = unseen[-max(ADAPTED_OVER, ADAPTED_HORIZONS * card.steps) :] if unseen.size else real[-1:]
     factors = [fitted.forecast(series, recent, lead).factor[-1] for lead in card.leads]
 
     leads, rows = np.arange(card.steps) + 1, []
@@ -81,8 +82,6 @@ def _warnings(card: Card, series: Series) -> Iterator[str]:
     last = series.last
     if series.name.casefold() != card.series.casefold():
         yield f"the model was trained on '{card.series}', and this is '{series.name}'"
-    if last < len(series) - 1:
-        yield f"there is no reading after {series.stamp(last)}, so the forecast starts there"
     if last < card.look_back:
         have, uses = (duration(steps * card.step_s) for steps in (last, card.look_back))
         yield f"the model looks back {uses} and the readings span {have}, so expect larger errors"

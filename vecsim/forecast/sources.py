@@ -1,5 +1,6 @@
 """From a scenario's `series` to a Series: a meter file or a simulated site, and the files beside it."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +14,7 @@ from vecsim.scenario.forecast import MeterFile, Source
 
 SIMULATED_START = np.datetime64("2024-01-01", "ms")  # a Monday
 HELD_STEPS = 24  # for which an extra column's reading stands in for missing ones
+FAR_RANGES = 10  # a reading so many usual ranges outside that range may be a fault of the meter
 
 
 def read_series(source: Source) -> Series:
@@ -22,7 +24,7 @@ def read_series(source: Source) -> Series:
         series = Series(site.name, start, site.step_s, site.values)
     else:
         series = _read_file(source)
-    notes = list(series.notes)
+    notes = [*series.notes, *_far_readings(series)]
     if source.results or source.simulated:
         notes.append("The series is simulated, not measured.")
 
@@ -41,7 +43,30 @@ def read_series(source: Source) -> Series:
             problem = "{} runs from {}, and the series from {}".format(file.file.name, *spans)
             raise SettingError(("series", "extras", index), problem)
         notes += other.notes
-    return replace(series, extras=extras, notes=tuple(notes))
+    return _trimmed(replace(series, extras=extras, notes=tuple(notes)))
+
+
+def _far_readings(series: Series) -> Iterator[str]:
+    """They are kept, since only the user can tell a fault from a rare load."""
+    low, high = np.nanquantile(series.values, (0.01, 0.99))
+    far = np.flatnonzero(np.abs(series.values - series.values.clip(low, high)) > FAR_RANGES * (high - low))
+    if high > low and far.size:
+        yield (
+            f"Readings far outside the usual {low:.4g} to {high:.4g}: {far.size:,}, first "
+            f"{series.values[far[0]]:g} at {series.stamp(far[0])}. They spoil the fit, so empty those that "
+            "are faults of the meter."
+        )
+
+
+def _trimmed(series: Series) -> Series:
+    """An export of a whole year has empty rows for the months to come, which must not count in the split."""
+    first, last, notes = int(np.isfinite(series.values).argmax()), series.last, series.notes
+    if last < len(series) - 1:
+        notes += (f"There is no reading after {series.stamp(last)}, so the series ends there.",)
+    kept = slice(first, last + 1)
+    extras = {name: extra[kept] for name, extra in series.extras.items()}
+    start = series.start + np.timedelta64(round(first * series.step_s * 1e3), "ms")
+    return replace(series, start=start, values=series.values[kept], extras=extras, notes=notes)
 
 
 def extra_file(index: int) -> str:
