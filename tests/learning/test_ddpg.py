@@ -8,7 +8,7 @@ from vecsim.learning.ddpg_settings import DdpgSettings  # noqa: E402
 
 
 def test_finds_the_optimal_policy_of_a_problem_with_delayed_reward():
-    """The action is the next state, and the reward s - a^2. So V(s) = s + c, and the best action is discount / 2."""
+    """The action is the next state, and the reward s - a^2. So the best action is discount / 2."""
     settings = DdpgSettings(
         discount=0.8,
         hidden=32,
