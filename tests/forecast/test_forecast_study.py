@@ -110,11 +110,14 @@ def test_empty_rows_at_either_end_do_not_count_in_the_split(run, meter, daily):
     assert run(year, "ridge").row == run(meter(load, temperature=heat), "ridge").row
 
 
-def test_a_reading_far_from_all_others_is_named(run, meter, daily):
+def test_a_reading_far_from_all_others_is_named_and_spoils_no_fit(run, meter, daily):
     load = daily()
-    assert not run(meter(load), "persistence").warnings
+    clean = run(meter(load), "ridge")
+    assert not clean.warnings
     load[30] = 65535
-    assert "first 65535 at 2024-01-02 06:00" in run(meter(load), "persistence").warnings[0]
+    glitched = run(meter(load), "ridge")
+    assert "first 65535 at 2024-01-02 06:00" in glitched.warnings[0]
+    assert glitched.row["mae"] == pytest.approx(clean.row["mae"], rel=0.05)
 
 
 @pytest.mark.parametrize(

@@ -92,6 +92,8 @@ def test_a_sweep_is_a_grid_with_one_zipped_axis_and_an_override_pins_its_key(wri
     assert [point.settings.guidance for point in load(write(BASE + sweep), ["guidance=qoe"]).points] == [
         "qoe"
     ] * 3
+    pinned = load({"extends": str(write(BASE + sweep)), "guidance": "qoe"})
+    assert [point.settings.guidance for point in pinned.points] == ["qoe"] * 3
     assert len(load(write(), ["sweep.tasks.normal.rate=[1/s, 2/s]"]).points) == 2
 
 

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from vecsim.model.arrays import Floats, Ints
 
 DAY_S = 86_400
+FAR_RANGES = 10
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,13 @@ class Series:
         """The real readings from `first` on that have another one `lead` steps later, before `end`."""
         origins = np.arange(max(first, 0), end - lead)
         return origins[np.isfinite(self.values[origins] + self.values[origins + lead])]
+
+
+def far_out(values: Floats) -> NDArray[np.bool_]:
+    """Which readings lie so many usual ranges outside that range that they may be faults of the meter."""
+    real = values[np.isfinite(values)]
+    low, high = np.quantile(real, (0.01, 0.99), method="nearest") if len(real) else (0, 0)
+    return (np.abs(values - values.clip(low, high)) > FAR_RANGES * (high - low)) & (high > low)
 
 
 def duration(seconds: float) -> str:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from vecsim.errors import SettingError, suggest
-from vecsim.forecast.series import Series
+from vecsim.forecast.series import Series, far_out
 from vecsim.model.arrays import Floats
 from vecsim.readers.meters import read_meter
 from vecsim.readers.simulated import read_site_load
@@ -14,7 +14,6 @@ from vecsim.scenario.forecast import MeterFile, Source
 
 SIMULATED_START = np.datetime64("2024-01-01", "ms")  # a Monday
 HELD_STEPS = 24  # for which an extra column's reading stands in for missing ones
-FAR_RANGES = 10  # a reading so many usual ranges outside that range may be a fault of the meter
 
 
 def read_series(source: Source) -> Series:
@@ -47,14 +46,11 @@ def read_series(source: Source) -> Series:
 
 
 def _far_readings(series: Series) -> Iterator[str]:
-    """They are kept, since only the user can tell a fault from a rare load."""
-    low, high = np.nanquantile(series.values, (0.01, 0.99))
-    far = np.flatnonzero(np.abs(series.values - series.values.clip(low, high)) > FAR_RANGES * (high - low))
-    if high > low and far.size:
+    far = np.flatnonzero(far_out(series.values))
+    if far.size:
         yield (
-            f"Readings far outside the usual {low:.4g} to {high:.4g}: {far.size:,}, first "
-            f"{series.values[far[0]]:g} at {series.stamp(far[0])}. They spoil the fit, so empty those that "
-            "are faults of the meter."
+            f"Readings far outside the usual range: {far.size:,}, first {series.values[far[0]]:g} at "
+            f"{series.stamp(far[0])}. Nothing is learned from them, but those in the test part are scored."
         )
 
 

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from vecsim.errors import SettingError
-from vecsim.forecast.series import Series, duration
+from vecsim.forecast.series import Series, duration, far_out
 from vecsim.model.arrays import Ints
 from vecsim.scenario.forecast import MAX_EXTRAS, ForecastSettings
 
@@ -28,9 +28,9 @@ class Task:
         """Raises if the series is too short for the split, or gives nothing to learn."""
         split = settings.split
         end = round(len(series) * (1 - split.test))
-        known = replace(
+        known = replace(  # one glitch of the meter would ruin every scale
             series,
-            values=series.values[:end],
+            values=np.where(far_out(series.values[:end]), np.nan, series.values[:end]),
             extras={name: extra[:end] for name, extra in series.extras.items()},
         )
         training_end = round(len(series) * (1 - split.test - split.validation))

@@ -13,7 +13,7 @@ import vecsim.shipped
 from vecsim.errors import InputError, SettingError, suggest
 from vecsim.scenario import document, sweeps
 from vecsim.scenario.document import Keys
-from vecsim.scenario.merging import assign, check_removals, merge
+from vecsim.scenario.merging import assign, check_removals, merge, values_given
 from vecsim.scenario.settings import Settings, validate
 
 KINDS = ("offloading", "forecast", "crowd")
@@ -126,6 +126,9 @@ def _extended(keys: Keys, folder: Path, chain: tuple[Path, ...]) -> Keys:
         if len(chain) > MAX_EXTENDS:
             raise InputError(f"{at}: more than {MAX_EXTENDS} files deep")
         base = _extended(document.read(path), path.parent, (*chain, path.resolve()))
+        if "sweep" in base:  # as with --set, a value that is given here is no longer swept
+            for key in values_given(keys):
+                base["sweep"] = sweeps.without(base["sweep"], key)
     return merge(base, keys)
 
 

@@ -1,5 +1,6 @@
 """How `extends`, `--set` and sweeps change a scenario's data. Nothing is changed in place."""
 
+from collections.abc import Iterator
 from difflib import get_close_matches
 from typing import Any
 
@@ -23,8 +24,21 @@ def merge(base: Any, change: Any) -> Any:
     return merged
 
 
+def values_given(keys: Keys) -> Iterator[str]:
+    """The dotted keys of all values, those in sections included."""
+    for key, value in keys.items():
+        if isinstance(value, Keys) and not _is_distribution(value):
+            yield from (f"{key}.{inner}" for inner in values_given(value))
+        else:
+            yield key
+
+
+def _is_distribution(keys: Keys) -> bool:
+    return any(key.casefold() in FORMS and not isinstance(value, Keys) for key, value in keys.items())
+
+
 def _replaces(base: Keys, change: Keys) -> bool:
-    if any(key.casefold() in FORMS and not isinstance(value, Keys) for key, value in change.items()):
+    if _is_distribution(change):
         return True
     return (
         "model" in base
