@@ -9,7 +9,7 @@ PINS ?=
 demo: $(VENV)/.compiled
 	$(BIN)/vecsim run highway
 
-test: lint $(VENV)/.current
+test: lint
 	OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/pytest -q -n 2 --dist loadfile
 
 lint: $(VENV)/.dev
@@ -32,13 +32,8 @@ $(VENV)/.dev: setup.cfg | $(BIN)/pip
 	$(BIN)/pip install -q -e ".[dev,learn,video,detr,cluster,sumo]" $(PINS)
 	touch $@ $(VENV)/.base
 
-# Numba's cache does not notice an edit to a function that is called from another file.
-$(VENV)/.current: $(wildcard vecsim/*/*.py) | $(BIN)/pip
-	find vecsim -name '*.nb[ic]' -delete
-	touch $@
-
 # Set-up includes compiling the simulator, which a first run would otherwise wait for.
-$(VENV)/.compiled: $(VENV)/.base $(VENV)/.current
+$(VENV)/.compiled: $(VENV)/.base $(wildcard vecsim/*/*.py)
 	$(BIN)/python -c "import vecsim, tempfile; folder = tempfile.TemporaryDirectory(); \
 	vecsim.run('highway', {'duration': '15 s', 'replications': 1}, out=folder.name, figures=False, quiet=True)"
 	touch $@

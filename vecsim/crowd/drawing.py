@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageDraw
 
-from vecsim.crowd.forces import Records
+from vecsim.crowd.bodies import Records
 
 # Pictures hold indices into this palette. Those of a grey picture are its levels.
 FLOOR, ROBOT, PERSON, WALL, EXIT = 255, 128, 0, 64, 224

@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from vecsim.crowd import forces
-from vecsim.crowd.forces import Records
+from vecsim.crowd.bodies import BODY, INLET, MEMORY, ROBOT, Records
 from vecsim.crowd.grid import MOVES, STAY, Node
 from vecsim.crowd.scene import Scene
+from vecsim.crowd.ticks import advance
 from vecsim.model.streams import Streams
 
 
@@ -23,7 +23,7 @@ class Episode:
         self.force_n = 0.0  # the most that anyone was squeezed in the last period, on average over it
         self.held_up = False  # whether people halted the robot for nearly all of the last period
         settings, robot = scene.settings, scene.settings.robot
-        self._robot = np.zeros(1, forces.ROBOT)
+        self._robot = np.zeros(1, ROBOT)
         self.robot = self._robot[0]
         avoid = None
         if start is not None:
@@ -34,23 +34,23 @@ class Episode:
         self._count = settings.people.count
         groups = [self._draw(streams, "start", self._count)]
         groups[0]["x"], groups[0]["y"] = scene.sites.draw(streams("places"), self._count, avoid).T
-        due_s, self._inlets = [np.zeros(self._count)], np.zeros(len(scene.inlets), forces.INLET)
+        due_s, self._inlets = [np.zeros(self._count)], np.zeros(len(scene.inlets), INLET)
         for number, inlet in enumerate(settings.room.inlets):
             count, first = math.ceil(settings.duration * inlet.rate - 1e-9), sum(map(len, groups))
             groups.append(self._draw(streams, f"inlet {number}", count))
             groups[-1]["x"], groups[-1]["y"] = scene.inlets[number]
             due_s.append(np.arange(count) / (inlet.rate or 1))
             self._inlets[number] = (first, first + count)
-        self._everyone, self._due_s = np.concatenate(groups, dtype=forces.BODY), np.concatenate(due_s)
+        self._everyone, self._due_s = np.concatenate(groups, dtype=BODY), np.concatenate(due_s)
         total = len(self._everyone)
         self._everyone["id"] = np.arange(total)
         self._people = self._everyone.copy()
-        self._memories = np.zeros(total, forces.MEMORY)
+        self._memories = np.zeros(total, MEMORY)
         self.left_s = np.full(total, np.inf)  # by id
         self.left_by = np.full(total, -1, np.int32)  # the exit's number
 
     def _draw(self, streams: Streams, group: str, count: int) -> Records:
-        people, bodies = self.scene.settings.people, np.zeros(count, forces.BODY)
+        people, bodies = self.scene.settings.people, np.zeros(count, BODY)
         for name, values in (("radius", people.radius), ("speed", people.speed)):
             bodies[name] = np.minimum(values.sample(streams(name, group), count), values.largest)
         bodies["mobility"], bodies["exit"] = 1 / people.mass, -1
@@ -130,7 +130,7 @@ class Episode:
 
     def _advance(self, span_s: float) -> None:
         scene, floor = self.scene, self.scene.floor
-        self._count = forces.advance(
+        self._count = advance(
             self.time_s, span_s, self._people, self._count, self._everyone, self._due_s,
             self._inlets, self._robot, scene.model, floor.walls, floor.wall_starts, floor.wall_rows,
             floor.headings, self._memories, self.left_s, self.left_by,

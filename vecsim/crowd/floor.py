@@ -6,13 +6,13 @@ from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from vecsim.crowd import geometry
-from vecsim.crowd.forces import Records
+from vecsim.crowd.bodies import Records
 from vecsim.errors import SettingError
 from vecsim.model.arrays import Floats
+from vecsim.model.compiled import cached
 from vecsim.scenario.crowd import Room
 
 CELL_M = 0.1
@@ -118,7 +118,7 @@ def _index(walls: Records, xs: Floats, ys: Floats, reach_m: float) -> tuple[Any,
     return starts.astype(np.int32), rows[order].astype(np.int32)
 
 
-@njit(cache=True)
+@cached()
 def _route(open_cells: NDArray[np.bool_], way_m: Floats, headings: NDArray[np.float32]) -> None:
     """Solve |grad way| = 1 in the open cells by fast sweeping (Zhao, 2005), and head down the gradient."""
     rows, columns = way_m.shape

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from vecsim.crowd.forces import WALL, Records
+from vecsim.crowd.bodies import WALL, Records
 from vecsim.errors import SettingError
 from vecsim.model.arrays import Floats
 from vecsim.scenario.crowd import Room

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
+from vecsim.crowd.bodies import Records
 from vecsim.crowd.episode import Episode
-from vecsim.crowd.forces import Records
 from vecsim.model.arrays import Table
 
 MOMENTS = 400

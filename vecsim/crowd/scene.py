@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from vecsim.crowd import forces
+from vecsim.crowd.bodies import FAR, LEAST_NEAR_M, LONGEST_TICK_S, MODEL, NEAR
 from vecsim.crowd.floor import CELL_M, UNREACHED, WALL_CELL_M, survey
 from vecsim.crowd.geometry import place
 from vecsim.crowd.grid import Grid, Node, lay_grid
@@ -23,8 +23,8 @@ class Scene:
         people, room = settings.people, settings.room
         self.radius_m, speed = people.radius.largest, people.speed.largest
         top_speed = 2 * speed + 2
-        near_m = max(forces.NEAR * settings.forces.range, forces.LEAST_NEAR_M)
-        reach_m = max(forces.FAR * settings.forces.range, near_m + top_speed * forces.LONGEST_TICK_S)
+        near_m = max(NEAR * settings.forces.range, LEAST_NEAR_M)
+        reach_m = max(FAR * settings.forces.range, near_m + top_speed * LONGEST_TICK_S)
         for number, door in enumerate(room.exits):
             if door.width < 2 * self.radius_m:
                 problem = f"{door.width:g} m is no way out for people {2 * self.radius_m:.3g} m wide"
@@ -40,7 +40,7 @@ class Scene:
         values |= {"time_step": time_step, "top_speed": top_speed, "largest_radius": self.radius_m}
         values |= dict(zip(("x", "y", "width", "height"), self.floor.corner + self.floor.size, strict=True))
         values |= {"route_cell": CELL_M, "wall_cell": WALL_CELL_M}
-        self.model = np.zeros(1, forces.MODEL)
+        self.model = np.zeros(1, MODEL)
         for name, value in values.items():
             self.model[name] = value
         self.decisions = max(math.ceil(settings.duration / settings.robot.period - 1e-9), 1)

@@ -4,13 +4,13 @@ import math
 from typing import Any, Literal
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
+from vecsim.crowd.bodies import Records
 from vecsim.crowd.drawing import Canvas
 from vecsim.crowd.episode import Episode
-from vecsim.crowd.forces import Records
 from vecsim.crowd.scene import Scene
+from vecsim.model.compiled import cached
 
 CELLS = 6
 PLACE_FEATURES = 18
@@ -71,7 +71,7 @@ class Camera:
 Sense = Density | Camera
 
 
-@njit(cache=True)
+@cached()
 def _cover(people: Records, x: float, y: float, side_m: float, out: Any) -> None:
     """Share each body among the four nearest cells, so that a small move is a small change."""
     cell_m = side_m / CELLS
@@ -83,7 +83,7 @@ def _cover(people: Records, x: float, y: float, side_m: float, out: Any) -> None
                 out[row * CELLS + column] += share * math.pi * (person.radius / cell_m) ** 2
 
 
-@njit(cache=True)
+@cached()
 def _bump(value: float, low: float, high: float, out: Any) -> None:
     place = (value - low) / max(high - low, 1e-9) * (PLACE_FEATURES - 1)
     for index in range(PLACE_FEATURES):

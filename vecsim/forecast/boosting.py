@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numba
 import numpy as np
 from numpy.typing import NDArray
 
@@ -12,6 +11,7 @@ from vecsim.forecast.fitted import Fitted, Predictor, Progress
 from vecsim.forecast.task import Task
 from vecsim.learning.weights import Weights
 from vecsim.model.arrays import Floats, Ints
+from vecsim.model.compiled import cached
 from vecsim.model.streams import Streams
 from vecsim.scenario.settings import Section
 
@@ -95,7 +95,7 @@ def predictor(saved: Weights) -> Predictor:
     )
 
 
-@numba.njit(cache=True)
+@cached()
 def sum_trees(
     states: Singles, roots: Ints, feature: Ints, left: Ints, right: Ints, threshold: Floats, value: Floats
 ) -> Floats:

@@ -4,11 +4,8 @@ A task may cost a few microseconds in all. Handing Numba forty arrays costs two 
 own StructRef counts a reference at every use of a field. This costs 0.1 a call, and nothing for a field.
 """
 
-import hashlib
-import inspect
 from collections.abc import Callable
 from functools import cache, partial
-from pathlib import Path
 from typing import Annotated, Any, NamedTuple, cast, get_args, get_origin, get_type_hints
 
 import numba
@@ -18,7 +15,7 @@ from numba.core.imputils import lower_getattr_generic, lower_setattr_generic
 from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.extending import NativeValue, models, register_model, unbox
 
-from vecsim.model.compiled import OPTIONS
+from vecsim.model.compiled import OPTIONS, cached
 
 WORD_BYTES = 8
 
@@ -113,22 +110,13 @@ _NUMBERS = {int: types.int64, bool: types.int64, float: types.float64}
 def compiled(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a function for `bind`, or load it from Numba's cache."""
     struct, *numbers = (hint for name, hint in get_type_hints(function).items() if name != "return")
-    # Numba's cache watches only a kernel's own file, and names its entries after the kernel. So after an
-    # update, code made for another layout or with older formulas is never opened.
-    function.__qualname__ = f"{function.__name__}_{_digest(Path(inspect.getfile(struct)).parent)}"
-    dispatcher = numba.njit(function, cache=True, **OPTIONS)
+    dispatcher = cached(**OPTIONS)(function)
     entry = dispatcher.compile((_Pointer(struct), *(_NUMBERS[hint] for hint in numbers)))
     _DISPATCHERS.append(dispatcher)
     return entry
 
 
 _DISPATCHERS: list[Any] = []  # they own the machine code
-
-
-@cache
-def _digest(package: Path) -> str:
-    files = sorted({*package.glob("*.py"), *Path(__file__).parent.glob("*.py")})
-    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]
 
 
 class _Pointer(types.Type):

@@ -9,9 +9,9 @@ import re
 from array import array
 
 import numpy as np
-from numba import njit
 
 from vecsim.errors import InputError
+from vecsim.model.compiled import cached
 from vecsim.readers.files import MAX_NESTING, Location, open_bytes
 from vecsim.readers.trips import Samples
 
@@ -24,7 +24,7 @@ _AMPERSAND, _COLON, _POINT, _ZERO, _NINE, _X, _Y = b"&:.09xy"
 _VEHICLE, _TIMESTEP, _ID, _TIME = (int.from_bytes(name) for name in (b"vehicle", b"timestep", b"id", b"time"))
 _LONG_NAME = 1 << 62
 # Nothing here allocates, and counting references to the arrays at every call would double the time.
-_compiled = njit(cache=True, _nrt=False)  # type: ignore[call-overload]
+_compiled = cached(_nrt=False)
 
 
 def scan_fcd(path: Location, limit: int) -> Samples | None:

@@ -7,9 +7,9 @@ import numpy as np
 from numba import njit
 from numpy.typing import NDArray
 
-from vecsim.model.compiled import OPTIONS
+from vecsim.model.compiled import OPTIONS, cached
 
-kernel = njit(cache=True, **OPTIONS)
+kernel = cached(**OPTIONS)
 """For a function that Python calls."""
 _INNER: dict[str, Any] = OPTIONS | {"no_cpython_wrapper": True, "forceinline": True}
 inner: Callable[..., Callable[..., Any]] = njit(**_INNER)

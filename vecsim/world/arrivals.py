@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numba import njit
 
 from vecsim.errors import SettingError, suggest
 from vecsim.model.arrays import Floats, Ints
+from vecsim.model.compiled import cached
 from vecsim.model.profile import Intensity
 from vecsim.model.streams import Streams
 from vecsim.scenario.offloading import OffloadingSettings
@@ -120,7 +120,7 @@ class _Crowd:
         return times[picks >= 0], picks[picks >= 0]
 
 
-@njit(cache=True)
+@cached()
 def _sweep(
     moments: Floats,
     order: Ints,
