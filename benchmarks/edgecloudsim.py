@@ -19,7 +19,7 @@ from typing import NamedTuple
 MAIN_CLASS = "edu.boun.edgecloudsim.applications.sample_app5.VehicularMainApp"
 WARMUP_MIN, BRIEF_MIN = 3, 4
 LEAST_RATIO = 2
-RECORDED_RUNS = 6
+REPEATS, RECORDED_RUNS = 3, 6
 
 
 class Measured(NamedTuple):
@@ -129,14 +129,21 @@ def record(checkout: Path, java: list[str], fleets: list[int], minutes: float, f
     file.write_text("\n".join(lines) + "\n")
 
 
+def median_pair(checkout: Path, java: list[str], vehicles: int, minutes: float) -> list[Measured]:
+    """Each simulator's run of the median speed, of several taken in turn."""
+    pairs = [(peer(checkout, java, vehicles, minutes), ours(vehicles, minutes)) for _ in range(REPEATS)]
+    return [
+        sorted(runs, key=lambda run: run.tasks / run.cpu_s)[REPEATS // 2] for runs in zip(*pairs, strict=True)
+    ]
+
+
 def race(checkout: Path, java: list[str], fleets: list[int], minutes: float) -> None:
     ours(40, BRIEF_MIN)  # fills Numba's cache
     print("vehicles simulator        tasks  CPU s  tasks/s  less start-up    MB  edge s  cloud s  failed")
     missed = []
     for vehicles in fleets:
         # A brief run has all of the start-up, and Java's first compiling, but few of the tasks.
-        brief = peer(checkout, java, vehicles, BRIEF_MIN), ours(vehicles, BRIEF_MIN)
-        full = peer(checkout, java, vehicles, minutes), ours(vehicles, minutes)
+        brief, full = (median_pair(checkout, java, vehicles, length) for length in (BRIEF_MIN, minutes))
         whole = [run.tasks / run.cpu_s for run in full]
         net = [
             (run.tasks - few.tasks) / (run.cpu_s - few.cpu_s) for run, few in zip(full, brief, strict=True)

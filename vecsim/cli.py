@@ -224,6 +224,8 @@ def schema(kind: Annotated[str, Argument(help="offloading, forecast or crowd.")]
 def main() -> None:
     """Exit status 2 is for bad input, 1 for a failed run. VECSIM_TRACEBACK=1 shows where it happened."""
     spare_imports()
+    # Runs get a core each. Idle BLAS threads would only spin, for a tenth of a second each as they start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):  # a label that a legacy code page lacks must not end a run
         sys.stdout.reconfigure(errors="backslashreplace")
     warnings.formatwarning = lambda message, *place, **more: f"warning: {message}\n"
