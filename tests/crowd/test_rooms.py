@@ -33,6 +33,39 @@ def test_everyone_finds_the_way_out_of_a_maze(scene):
     assert Episode(maze, Streams(0), None).play(lambda _: STAY).evacuated == 40
 
 
+@pytest.mark.parametrize("speed", [0.8, 1.34])
+@pytest.mark.parametrize(
+    "room",
+    [
+        {"exits": [{"at": [11.0, 5.5], "width": 0.8}]},
+        {"walls": [[[6.0, 0.0], [6.0, 5.0]], [[6.0, 5.9], [6.0, 11.0]]]},
+        {"walls": [[[6.0, 0.0], [6.0, 5.0]], [[6.0, 5.55], [6.0, 9.0]]]},  # a slit, and a way round
+    ],
+)
+def test_the_last_walkers_do_not_stand_before_a_narrow_passage_for_ever(scene, room, speed):
+    narrow = scene(
+        room=room | {"inlets": []}, people={"count": 12, "speed": f"{speed} m/s"}, duration="5 min"
+    )
+    assert Episode(narrow, Streams(0), None).play(lambda _: STAY).evacuated == 12
+
+
+def test_someone_who_pushed_through_a_door_walks_on_at_their_own_speed(placed):
+    walls = [[[3.0, 0.0], [3.0, 5.1]], [[3.0, 5.9], [3.0, 11.0]]]
+    episode = placed([(2, 5.5)], room__walls=walls, people__speed="0.5 m/s", duration="60 s")
+    while not episode.over and episode.people["x"][0] < 9:
+        episode.step()
+    assert episode.people["vx"] == pytest.approx([0.5], abs=0.02)
+
+
+@pytest.mark.parametrize("width", [0.8, 1.0, 1.2, 1.3])
+def test_a_corridor_holds_a_file_of_people(scene, width):
+    outline = [[0.0, 0.0], [30.0, 0.0], [30.0, width], [0.0, width]]
+    room = {"outline": outline, "exits": [{"at": [30.0, width / 2], "width": width}], "inlets": []}
+    episode = Episode(scene(room=room, people__count=25), Streams(0), None)
+    assert abs(episode.people["y"] - width / 2).max() <= width / 2 - 0.3 + 1e-9
+    assert episode.play(lambda _: STAY).evacuated == 25
+
+
 def test_people_take_the_nearer_exit(placed):
     exits = [{"at": [11.0, 5.5], "width": 1.5}, {"at": [2.0, 0.0], "width": 1.5}]
     episode = placed([(9, 9), (2, 3), (8, 5)], room__exits=exits).play(lambda _: STAY)
@@ -65,6 +98,11 @@ def test_a_room_empties_alike_however_it_is_turned_moved_or_listed(scene, turn, 
         ({"room__exits": [{"at": [11.0, y], "width": 2.0} for y in (4.0, 5.0)]}, "overlaps an earlier exit"),
         ({"room__walls": [[[5.0, 0.0], [5.0, 11.0]]]}, "no way out from the inlet"),
         ({"room": {"walls": [[[5.0, 0.4], [5.0, 11.0]]], "inlets": []}}, r"no way out from \(\d"),
+        ({"room__walls": [[[5.0, 0.0], [5.0, 5.0]], [[5.0, 5.55], [5.0, 11.0]]]}, "no way out from"),
+        (
+            {"robot": {"size": 10.0, "centre": [9.0, 5.0]}},
+            "a square of 10 m fits nowhere .* lower robot.size",
+        ),
         ({"room": {"pillars": [{"at": [11.0, 5.5], "radius": 1.0}], "inlets": []}}, "no way out from"),
         ({"room__inlets": [{"at": [-3.0, 5.0]}]}, "outside the room"),
         ({"room__outline": [[0.0, 0.0], [11.0, 11.0], [11.0, 0.0], [0.0, 11.0]]}, "crosses itself"),
@@ -83,6 +121,14 @@ def test_a_room_empties_alike_however_it_is_turned_moved_or_listed(scene, turn, 
 def test_an_impossible_set_up_is_refused_with_the_cause(scene, changes, message):
     with pytest.raises(InputError, match=message):
         _ = scene(**changes).grid
+
+
+def test_a_robot_that_moves_its_own_size_does_not_step_through_a_thin_wall(scene):
+    robot = {"size": 0.5, "speed": "1 m/s", "starts": []}
+    grid = scene(room__walls=[[[9.0, 3.0], [9.0, 8.0]]], robot=robot).grid
+    west, east = grid.nearest(8.75, 5.25), grid.nearest(9.25, 5.25)
+    assert grid.allowed[west].tolist() == [True, True, True, False, True]
+    assert grid.allowed[east].tolist() == [True, True, False, True, True]
 
 
 def test_the_robot_is_kept_clear_of_walls_and_pillars(scene):

@@ -1,12 +1,13 @@
 import subprocess
 import sys
+from contextlib import suppress
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import vecsim
-from vecsim.crowd import study
+from vecsim.crowd import study, training
 from vecsim.errors import InputError, RunError
 from vecsim.scenario.loading import load
 from vecsim.study import Job
@@ -61,8 +62,9 @@ def test_weights_for_another_room_come_with_a_warning():
 
 
 def test_a_crowd_that_cannot_move_comes_with_a_warning():
-    narrow = {"room.exits": [{"at": ["11 m", "5.5 m"], "width": "0.6 m"}], "people.speed": "0.5 m/s"}
-    assert "nobody had left" in runs("none", duration="40 s", **narrow, **{"people.count": 5})[0].warnings[0]
+    door = ["10.5 m", "5.5 m"]
+    blocked = {"robot.grid": [1, 1], "robot.starts": [door], "people.count": 5, "people.speed": "1 m/s"}
+    assert "nobody had left" in runs("random", duration="40 s", **blocked)[0].warnings[0]
 
 
 def test_parked_walks_to_its_spot_at_the_robots_speed_and_stays():
@@ -97,6 +99,29 @@ def test_what_is_trained_runs_in_its_room_and_for_its_controller_alone(tmp_path,
     assert list(tmp_path.iterdir()) == [out]
     with pytest.raises(InputError, match=f"weights for the {controller['name']} controller"):
         runs({"name": "parked" if controller["name"] == "dqn" else "dqn", "weights": str(out)})
+
+
+def test_an_interrupted_training_resumes_for_the_same_set_up_alone(tmp_path, monkeypatch):
+    dqn = pytest.importorskip("vecsim.learning.dqn")
+    monkeypatch.setitem(dqn.Dqn.train.__kwdefaults__, "checkpoint_every_s", 0)
+
+    def train(name, stop=2.0, **options):
+        def progress(share):
+            shares.append(share)
+            if share >= stop:
+                raise KeyboardInterrupt
+
+        controller, shares = {"name": "dqn", "training": {"steps": 60, "warm_up": 20}} | options, []
+        settings = load("evacuation", TINY | {"controllers": [controller]}).settings
+        with suppress(KeyboardInterrupt):
+            training.train(settings, settings.methods[0], tmp_path / name, progress)
+        return shares
+
+    whole = train("whole")
+    assert train("broken", stop=0.5) == whole[:3]
+    assert train("broken", roaming=0) == whole
+    assert train("broken") == whole[3:]
+    assert (tmp_path / "broken").read_bytes() == (tmp_path / "whole").read_bytes()
 
 
 def test_a_users_controller_steers_and_its_moves_are_checked(tmp_path):

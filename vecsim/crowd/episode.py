@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from vecsim.crowd.bodies import BODY, INLET, MEMORY, ROBOT, Records
 from vecsim.crowd.grid import MOVES, STAY, Node
+from vecsim.crowd.patience import Patience
 from vecsim.crowd.scene import Scene
 from vecsim.crowd.ticks import advance
 from vecsim.model.streams import Streams
@@ -45,6 +46,7 @@ class Episode:
         total = len(self._everyone)
         self._everyone["id"] = np.arange(total)
         self._people = self._everyone.copy()
+        self._patience = Patience(scene, self._everyone)
         self._memories = np.zeros(total, MEMORY)
         self.left_s = np.full(total, np.inf)  # by id
         self.left_by = np.full(total, -1, np.int32)  # the exit's number
@@ -115,6 +117,7 @@ class Episode:
         self.held_up = bool(self.robot["halted_s"] - halted_s > 0.8 * (end_s - self.time_s))
         self.force_n = self.people["load"].max(initial=0) / (end_s - self.time_s)
         self.time_s = end_s
+        self._patience.review(end_s, self.people, self.square if self.robot["present"] else None)
         before, self.evacuated = self.evacuated, int(np.count_nonzero(self.left_by >= 0))
         return self.evacuated - before
 

@@ -80,6 +80,12 @@ def survey(room: Room, radius_m: float, reach_m: float) -> Floor:
         window, away = _around(wall, xs, ys, reach_m)
         clearance[window] = np.clip(away, 0, clearance[window])
     walkable = clearance >= radius_m - CELL_M / 2  # a gap's middle may be half a cell from any cell's
+    # That slack would send people into gaps a little too narrow for them, so those are shut.
+    x, y, gap_m = geometry.narrows(walls[walls["exit"] < 0], 2 * (radius_m - CELL_M), 2 * radius_m - 1e-3)
+    middles = np.c_[np.searchsorted(ys[:-1] + CELL_M / 2, y), np.searchsorted(xs[:-1] + CELL_M / 2, x)]
+    for (row, column), width_m in zip(middles, gap_m, strict=True):
+        if clearance[row, column] > width_m / 2 - 0.75 * CELL_M:  # open floor, not a stretch of one wall
+            walkable[row - 1 : row + 2, column - 1 : column + 2] = False
 
     way_out_m = np.full(walkable.shape, UNREACHED)
     headings = np.zeros((*walkable.shape, 2), np.float32)

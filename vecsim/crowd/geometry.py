@@ -111,6 +111,24 @@ def distance(wall: Any, x: Any, y: Any) -> Floats:
     return np.hypot(x - wall["x"] - along * wall["dx"], y - wall["y"] - along * wall["dy"]) - wall["radius"]
 
 
+def narrows(walls: Records, least_m: float, most_m: float) -> Floats:
+    """The middle's x and y, and the width, of each gap of such a width between a corner and a segment."""
+    ends = walls[~walls["joined"]]
+    corners = np.r_[
+        np.c_[walls["x"], walls["y"], walls["radius"]],
+        np.c_[ends["x"] + ends["dx"], ends["y"] + ends["dy"], ends["radius"]],
+    ]
+    found = [np.empty((3, 0))]
+    for x, y, radius in corners:
+        gaps = distance(walls, x, y) - radius
+        if (narrow := (least_m < gaps) & (gaps < most_m)).any():
+            near, gaps = walls[narrow], gaps[narrow]
+            along, share = _along(near, x, y), (radius + gaps / 2) / (radius + gaps + near["radius"])
+            to_x, to_y = near["x"] + along * near["dx"] - x, near["y"] + along * near["dy"] - y
+            found.append(np.array([x + share * to_x, y + share * to_y, gaps]))
+    return np.hstack(found)
+
+
 def touches_square(walls: Records, x: float, y: float, half: float) -> bool:
     """Whether any of the segments reaches into the upright square round a point."""
     off_x, off_y = walls["x"] + walls["dx"] / 2 - x, walls["y"] + walls["dy"] / 2 - y

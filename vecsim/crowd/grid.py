@@ -82,10 +82,16 @@ def lay_grid(floor: Floor, robot: Robot) -> Grid:
     free &= floor.clearance[floor.cell(xs[:, None], ys)] > 0
     if not free.any():
         raise SettingError(
-            "robot", f"it fits nowhere on its grid round {geometry.place(centre)}: set robot.centre"
+            "robot",
+            f"a square of {robot.size:g} m fits nowhere on its grid round {geometry.place(centre)}: "
+            "lower robot.size, or move the grid with robot.centre",
         )
     padded = np.pad(free, 1)
     allowed = np.stack([free & np.roll(padded, (-x, -y), (0, 1))[1:-1, 1:-1] for x, y in MOVES], axis=-1)
+    if spacing > robot.size - 1e-3:  # a thin wall fits between the squares of two nodes
+        for column, row, action in np.argwhere(allowed[..., :STAY]):
+            x, y = (xs[column], ys[row]) + spacing / 2 * np.array(MOVES[action])
+            allowed[column, row, action] = not geometry.touches_square(close, x, y, half)
     grid = Grid(xs, ys, spacing, free, allowed, ())
 
     starts = [grid.node_at(point, ("robot", "starts", index)) for index, point in enumerate(robot.starts)]

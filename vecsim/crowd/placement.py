@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from itertools import product
 
 import numpy as np
 
@@ -65,6 +66,10 @@ def find_sites(floor: Floor, people: People, radius_m: float) -> Sites:
         sites = _lattice(floor, low, high, spacing, radius_m)
         if len(sites.points) >= enough or spacing == 2 * radius_m:
             break
+    if len(sites.points) < people.count:  # its rows may just miss the middle of a corridor
+        shifts = product(np.arange(-3, 4) * spacing / 7, repeat=2)
+        shifted = (_lattice(floor, low, high, spacing, radius_m, shift) for shift in shifts)
+        sites = max(shifted, key=lambda some: len(some.points))
     if len(sites.points) < people.count:
         where = "the room" if people.area is None else "people.area"
         raise SettingError(
@@ -75,14 +80,21 @@ def find_sites(floor: Floor, people: People, radius_m: float) -> Sites:
     return sites
 
 
-def _lattice(floor: Floor, low: Floats, high: Floats, spacing: float, radius_m: float) -> Sites:
+def _lattice(
+    floor: Floor,
+    low: Floats,
+    high: Floats,
+    spacing: float,
+    radius_m: float,
+    shift: tuple[float, ...] = (0, 0),
+) -> Sites:
     def centred(axis: int, step: float) -> Floats:
         count = max(int((high[axis] - low[axis]) / step) + 1, 0)
         return (low[axis] + high[axis]) / 2 + step * (np.arange(count) - (count - 1) / 2)
 
     x, y = np.meshgrid(centred(0, spacing), centred(1, spacing * math.sqrt(0.75)))
     x[1::2] += spacing / 2
-    points = np.c_[x.ravel(), y.ravel()]
+    points = np.c_[x.ravel(), y.ravel()] + shift
     cells = floor.cell(*points.T)
     off_middle = np.hypot(points[:, 0] - floor.xs[cells[1]], points[:, 1] - floor.ys[cells[0]])
     # The way out bounds the play too, or someone could start beyond an exit.

@@ -86,6 +86,9 @@ def run(job: Job) -> Run:
     warnings = controller.warnings
     last_out_s = episode.left_s[episode.left_by >= 0].max(initial=0)
     if episode.time_s - last_out_s > STUCK_S and len(episode.people):
-        warnings.append(f"people were still inside at the end, though nobody had left for {STUCK_S:g} s")
+        warnings.append(
+            f"people were still inside at the end, though nobody had left for {STUCK_S:g} s: "
+            "they are wedged in a passage, behind the robot or still on their way; see the animation"
+        )
     tables = recording.tables() | (controller.tables() if job.replication == 0 else {})
     return Run(row, tables, tuple(warnings))

@@ -1,6 +1,7 @@
 """`vecsim train` for the controllers that learn or search."""
 
 import time
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -56,7 +57,8 @@ def _learn(
         sense, network, defaults = cls.untrained(scene, options)
     dqn = Dqn(network, DqnSettings(**defaults | changes), sense.frames)
     # The name ties the checkpoint to this set-up, so that no other resumes from it.
-    checkpoint = out.with_name(f"{out.name}.{scene.fingerprint}.checkpoint")
+    set_up = repr((parking.fingerprint(scene), sense.shape, options.roaming))
+    checkpoint = out.with_name(f"{out.name}.{zlib.crc32(set_up.encode()):08x}.checkpoint")
     task = Task(scene, sense, cls.ACTIONS, options.roaming)
     dqn.train(task, watch=lambda: progress(dqn.share_done), checkpoint=checkpoint)
 

@@ -62,8 +62,9 @@ def _over_time(results: Results, timeline: pd.DataFrame) -> Figure:
     looks = style.looks(results.methods)
     for name, rows in _by_method(results, timeline).items():
         wide = rows.pivot(index="time_s", columns="replication", values=["evacuated", "force_n"])
-        # A run ends when its room is empty.
-        for axes, values in ((out, wide["evacuated"].ffill()), (force, wide["force_n"].fillna(0) / 1e3)):
+        # A run ends when its room is empty, perhaps between two moments of the others.
+        people, forces_n = wide["evacuated"].interpolate("index"), wide["force_n"].bfill().fillna(0)
+        for axes, values in ((out, people), (force, forces_n / 1e3)):
             axes.plot(values.index, values.mean(axis=1), **looks[name].line)
             low, high = np.quantile(values, [0.1, 0.9], axis=1)
             axes.fill_between(values.index, low, high, color=looks[name].colour, alpha=0.1, linewidth=0)
