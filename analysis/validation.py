@@ -185,13 +185,14 @@ def tandems(lab: Lab) -> Iterator[Check]:
 
 def littles_law(lab: Lab) -> Iterator[Check]:
     """L from the servers' timelines, and λW from the tasks' records of other replications."""
+    speeds = {"uniform": ["60 km/h", "140 km/h"]}  # at one speed, each run would keep its own convoys
     changes = {
-        "duration": "6030 s",
+        "duration": "4030 s",
         "warmup": "30 s",
         "timeline_step": "10 s",
         "replications": 2,
         "vehicles.computer": None,
-        "vehicles.mobility": {"model": "ring", "length": "10 km", "count": 100, "speed": "100 km/h"},
+        "vehicles.mobility": {"model": "ring", "length": "10 km", "count": 100, "speed": speeds},
         "tasks.video.rate": "0.3/s",
         "tasks.video.burst": 1,
         "servers.threads": 5,
@@ -206,7 +207,7 @@ def littles_law(lab: Lab) -> Iterator[Check]:
     held = (timeline.queue + timeline.utilisation).groupby(timeline.seed).sum() / timeline.time_s.nunique()
     tasks = results.read_tasks(["queue_s", "compute_s"], {"replication": 1})
     stays_s = (tasks.queue_s + tasks.compute_s).groupby(tasks.seed)
-    product = stays_s.size() / 6000 * stays_s.mean()
+    product = stays_s.size() / 4000 * stays_s.mean()
     system = "Little's law: a ring road, ten EDF servers"
     yield Check(system, "tasks at servers, against λW", Estimate.of(held), Estimate.of(product))
 
