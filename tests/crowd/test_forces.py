@@ -2,7 +2,7 @@ import math
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from matplotlib.path import Path
 from scipy.integrate import solve_ivp
@@ -83,6 +83,10 @@ def crossed(before, after, start, end):
 
 
 @settings(max_examples=12)
+@example(
+    seed=75, speed="1 m/s", forces={"stiffness": 0, "repulsion": "0 N"}, step="0.1 s"
+)  # long robot steps
+@example(seed=224, speed="12 m/s", forces={"range": 0.02}, step="0.1 s")  # robot and person close in at once
 @given(
     seed=st.integers(0, 1000),
     speed=st.sampled_from(["1 m/s", "6 m/s", "12 m/s"]),

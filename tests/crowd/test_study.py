@@ -57,8 +57,10 @@ def test_shipped_weights_run_without_torch(tmp_path):
     assert pd.read_csv(tmp_path / "runs.csv")["evacuated"].item() > 300
 
 
-def test_weights_for_another_room_come_with_a_warning():
-    assert "trained on another room" in runs("dqn", **TINY)[0].warnings[0]
+def test_weights_for_another_room_come_with_a_warning_and_without_that_rooms_learning_curve():
+    (run,) = runs("dqn", **TINY)
+    assert "trained on another room" in run.warnings[0]
+    assert "learning" not in run.tables
 
 
 def test_a_crowd_that_cannot_move_comes_with_a_warning():

@@ -61,6 +61,13 @@ def test_the_density_grid_adds_up_to_the_people_in_view():
     assert env.reset(seed=0)[0][:36].sum() == pytest.approx(8 * np.pi * 0.3**2, rel=1e-5)
 
 
+def test_people_smaller_than_a_pixel_are_rendered():
+    outline = [[f"{x} m", f"{y} m"] for x, y in ((-400, 0), (11, 0), (11, 11), (-400, 11))]
+    env = gymnasium.make(ID, overrides={"room.outline": outline, "people.count": 20}, render_mode="rgb_array")
+    env.reset(seed=0)
+    assert (env.render() == (0x00, 0x72, 0xB2)).all(axis=2).sum() == pytest.approx(20, abs=1)
+
+
 def test_a_wrong_argument_is_refused():
     with pytest.raises(InputError, match="did you mean 'images'"):
         gymnasium.make(ID, observation="image")

@@ -27,7 +27,7 @@ class Canvas:
         for wall in walls:
             x, y, ink = wall["x"], wall["y"], WALL if wall["exit"] < 0 else EXIT
             if wall["radius"]:
-                pen.ellipse(self._boxes(x, y, wall["radius"]), ink)
+                _disc(pen, self._boxes(x, y, wall["radius"]), ink)
             else:
                 ends = [*self._boxes(x, y, 0)[:2], *self._boxes(x + wall["dx"], y + wall["dy"], 0)[:2]]
                 pen.line(ends, ink, max(round(WALL_THICKNESS_M * self._scale), 1))
@@ -37,7 +37,7 @@ class Canvas:
         picture = self._background.copy()
         pen = ImageDraw.Draw(picture)
         for box in self._boxes(people["x"], people["y"], people["radius"]):
-            pen.ellipse(box, PERSON)
+            _disc(pen, box, PERSON)
         if robot is not None:
             pen.rectangle(self._boxes(*robot), ROBOT)
         return picture
@@ -47,6 +47,11 @@ class Canvas:
         column, row = (x - self._left) * self._scale, (self._top - y) * self._scale
         half = np.maximum(half * self._scale - 0.5, 0)
         return np.floor([column - half, row - half, column + half, row + half]).T.tolist()
+
+
+def _disc(pen: ImageDraw.ImageDraw, box: list[float], ink: int) -> None:
+    """Pillow draws nothing for an ellipse of one pixel, which is all that a person has in a large room."""
+    (pen.rectangle if box[:2] == box[2:] else pen.ellipse)(box, ink)
 
 
 def whole_room(walls: Records, pixels: int) -> Canvas:

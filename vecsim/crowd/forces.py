@@ -140,7 +140,8 @@ def move(
             x, y = body.x - ghost.x, body.y - ghost.y
             distance = math.sqrt(x * x + y * y)
             approach = -(body.vx * x + body.vy * y) * step_s
-            allowed = max(distance - max(ghost.radius, 0.0) - KEEP_OFF_M, 0.0) * distance
+            own_step = (abs(robot.vx) + abs(robot.vy)) * step_s if ghost.id == ROBOT_ID else 0.0
+            allowed = max(distance - max(ghost.radius, 0.0) - KEEP_OFF_M - own_step, 0.0) * distance
             if approach > allowed:
                 _slow(body, allowed / approach)
     for k in range(ghosts):

@@ -45,7 +45,8 @@ class Learner(Controller):
     def __init__(self, scene: Scene, options: LearnerOptions, rng: np.random.Generator) -> None:
         super().__init__(scene, options, rng)
         self.saved = weights.load(options.weights or SHIPPED / f"{self.NAME}.safetensors", self.purpose())
-        if self.saved.fact("fingerprint") != scene.fingerprint:
+        self._trained_here = self.saved.fact("fingerprint") == scene.fingerprint
+        if not self._trained_here:
             self.warnings.append(
                 f"{self.NAME} was trained on another room, crowd or robot; "
                 f"train it on this one with: vecsim train SCENARIO --scheduler {self.NAME} --out WEIGHTS"
@@ -75,6 +76,8 @@ class Learner(Controller):
         return int(np.where(usable(episode, self.ACTIONS), values, -np.inf).argmax())
 
     def tables(self) -> dict[str, Table]:
+        if not self._trained_here:  # its curve counts the people of another room
+            return {}
         evacuated = self.saved.array("curve", None)
         return {"learning": {"episode": 1 + np.arange(len(evacuated)), "evacuated": evacuated}}
 

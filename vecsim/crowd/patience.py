@@ -32,10 +32,14 @@ class Patience:
         speeds = self._speeds[ids]
         np.copyto(people["speed"], speeds, where=moved_m > np.minimum(0.75 * speeds * PATIENCE_S, THROUGH_M))
 
+        held = (moved_m < STILL_M) & (people["load"] == 0)  # whoever is in contact is in a jam
+        if not held.any():
+            return
         settings = self._scene.settings
-        # Whoever is in contact is in a jam, and a drive as strong as the repulsion is not held back by it.
-        drive_n = people["speed"] * settings.people.mass / settings.people.relaxation
-        held = (moved_m < STILL_M) & (people["load"] == 0) & (drive_n < settings.forces.repulsion)
+        # A drive as strong as the repulsion is not held back by it.
+        held &= (
+            people["speed"] * settings.people.mass / settings.people.relaxation < settings.forces.repulsion
+        )
         reach_m = self._scene.radius_m + FAR * settings.forces.range
         if robot is not None:
             held &= np.maximum(abs(people["x"] - robot[0]), abs(people["y"] - robot[1])) > robot[2] + reach_m

@@ -14,6 +14,8 @@ from vecsim.crowd.placement import find_sites
 from vecsim.errors import SettingError
 from vecsim.scenario.crowd import CrowdSettings
 
+ROBOT_STEP_M = 0.035  # a longer one could take it from the deepest overlap allowed past the slimmest centre
+
 
 class Scene:
     """Raises `SettingError` for a room with no way out, or with more people than fit."""
@@ -35,7 +37,7 @@ class Scene:
         self.sites = find_sites(self.floor, people, self.radius_m)
 
         # A step that carries someone a good part of a radius would turn a collision into an explosion.
-        time_step = min(settings.time_step, self.radius_m / (4 * speed))
+        time_step = min(settings.time_step, self.radius_m / (4 * speed), ROBOT_STEP_M / settings.robot.speed)
         values = dict(settings.forces) | {"mass": people.mass, "relaxation": people.relaxation}
         values |= {"time_step": time_step, "top_speed": top_speed, "largest_radius": self.radius_m}
         values |= dict(zip(("x", "y", "width", "height"), self.floor.corner + self.floor.size, strict=True))
