@@ -31,3 +31,9 @@ def own_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("VECSIM_CACHE", str(tmp_path_factory.mktemp("cache")))
         yield
+
+
+@pytest.fixture
+def own_folder(tmp_path_factory, monkeypatch):
+    """A run without `out` writes to ./results, where it would take up the runs of an earlier test session."""
+    monkeypatch.chdir(tmp_path_factory.mktemp("folder"))

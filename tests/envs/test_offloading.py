@@ -16,6 +16,7 @@ from vecsim.world import study
 
 gymnasium = pytest.importorskip("gymnasium")
 pytest.importorskip("vecsim.envs")
+pytestmark = pytest.mark.usefixtures("own_folder")
 NAME = "vecsim/Offloading-v0"
 
 EVERYTHING = {
@@ -125,6 +126,15 @@ def test_planned_rewards_are_earned_where_nothing_is_left_to_chance():
     )
     assert planned.sum() == pytest.approx(earned.sum())
     assert np.count_nonzero(planned) > np.count_nonzero(earned)  # which pays a batch at its last task
+
+
+def test_a_task_that_a_full_queue_sends_back_is_paid_for_once():
+    changes = {"radio": {"model": "ideal"}, "servers.queue_limit": 1, "tasks.frames.burst": 8}
+    earned, planned = (
+        play(make(BUSY, changes | {"warmup": "0 s"}, reward=reward), last_allowed, seed=1)[1]
+        for reward in ("earned", "planned")
+    )
+    assert planned.sum() == pytest.approx(earned.sum()) and planned.min() < 0
 
 
 def test_a_policy_as_a_scheduler_does_what_it_did_in_the_environment():

@@ -79,6 +79,8 @@ class OffloadingEnv(gymnasium.Env[Observation, Any]):
             self.settings, self.streams, self._ended.append if self._keeps else lambda _: None
         )
         self._observer = Observer(self.shape)
+        self._promised: list[float] = []  # the batch's rewards so far
+        self._refunds = self._planned and self._world.state.computers["rooms"].any()
         self._idle = not self._next_batch()
         if self._idle:
             self._observer.begin(_no_choice())
@@ -89,10 +91,14 @@ class OffloadingEnv(gymnasium.Env[Observation, Any]):
             raise gymnasium.error.ResetNeeded("no episode is under way: call reset")
         observer, world = self._observer, self._world
         reward = observer.take(as_action(action, self._actions))
+        if self._refunds:
+            self._promised.append(reward)
         if self._idle:
             self._over = True
         elif not observer.left:
             world.commit(observer.plan)
+            if self._refunds:
+                reward -= self._turned_away()
             self._over = not self._next_batch()
         if not self._planned:
             earned = world.state.earned
@@ -145,6 +151,14 @@ class OffloadingEnv(gymnasium.Env[Observation, Any]):
             )
         columns = records.task_columns(np.concatenate(self._ended), self._world.state)
         return records.task_table(columns, list(self.settings.tasks)).to_pandas()
+
+    def _turned_away(self) -> float:
+        """What was paid for the tasks of the plan just committed that found their computer full."""
+        problem, state = self._observer.problem, self._world.state
+        order = problem.deadline.argsort(kind="stable")
+        limited = state.computers["rooms"][problem.server[self._observer.plan[order]]] > 0
+        promised, self._promised = np.array(self._promised), []
+        return float(promised[limited & (state.tasks["room"][state.batch[order]] < 0)].sum())
 
     def _next_batch(self) -> bool:
         world = self._world
