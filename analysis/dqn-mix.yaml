@@ -1,12 +1,12 @@
 # The worlds that the shipped `dqn` was trained on. Each episode is one column of the sweep.
 #   vecsim train analysis/dqn-mix.yaml --scheduler dqn --out vecsim/schedulers/dqn.safetensors
 extends: highway
-duration: 60 s
 schedulers: [dqn]
 sweep:
   zip:
-    tasks.video.rate:         [0.2/s, 0.15/s, 0.3/s, 0.1/s, 0.2/s, 0.2/s, 0.04/s, 0.012/s]
-    tasks.video.burst:        [1, 1, 1, 1, 1, 1, 1, {uniform: [10, 30]}]
+    duration:                 [100 s, 100 s, 60 s, 100 s, 60 s, 60 s, 300 s, 100 s]
+    tasks.video.rate:         [0.2/s, 0.15/s, 0.3/s, 0.08/s, 0.2/s, 0.2/s, 0.025/s, 0.007/s]
+    tasks.video.burst:        [1, 1, 1, 1, 1, 1, 1, {uniform: [10, 40]}]
     servers.threads_per_task: [all, all, all, all, all, 2, all, all]
     servers.threads: [[1, 2, 5, 10], [1, 2, 5, 10], [4, 8], [1, 2, 5, 10], [1, 2, 5, 10], [4, 8], [2, 10], [1, 2, 5, 10]]
     vehicles.computer:

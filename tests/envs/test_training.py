@@ -1,3 +1,5 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 
@@ -7,9 +9,11 @@ from vecsim.errors import InputError
 from vecsim.learning import weights
 from vecsim.scenario.loading import load
 from vecsim.schedulers import dqn
+from vecsim.schedulers.observation import Shape
 
 pytest.importorskip("torch")
 training = pytest.importorskip("vecsim.envs.training")
+pytestmark = pytest.mark.usefixtures("own_folder")
 UNSEEN = {"seed": 50, "replications": 3}
 
 
@@ -30,6 +34,25 @@ def test_training_makes_dqn_better_than_it_was_and_than_greedy(tmp_path):
     assert after > 1.1 * max(before, greedy)
     assert "6,000 steps" in facts["episodes"]
     assert weights.load(tmp_path / "6000", dqn.PURPOSE).array("curve.step", None)[-1] == 6000
+
+
+def test_centring_takes_out_luck_and_blames_no_step_for_an_earlier_reward():
+    from vecsim.envs.dqn_training import Centred
+
+    episodes, rng = SimpleNamespace(shape=Shape(1, 1), waited_s=0.0, over=False), np.random.default_rng(0)
+    replay = Centred(dqn.Training(replay=1000, discount=1.0), episodes)
+    states = rng.random((2001, episodes.shape.size))
+    replay.begin(states[0])
+    for step in range(2000):  # a task earns its importance, and one action a prize besides
+        episodes.over = step == 1999
+        replay.add(0, states[step, 2] + 3 * (step == 1500), states[step + 1], False)
+    stored = np.roll(replay.arrays("")["reward"], -1)[
+        :999
+    ]  # of steps 1001 to 1999, in a ring that has wrapped
+    # Over any stretch, only the first task's importance and the last's are left.
+    assert stored[:400].sum() == pytest.approx(states[1001, 2] - states[1401, 2], abs=1.0)
+    assert stored[500:516].sum() == pytest.approx(states[1501, 2] - states[1517, 2], abs=0.15)
+    assert stored[499] > 2
 
 
 def test_broken_off_training_resumes_to_the_same_weights(tmp_path, monkeypatch):

@@ -14,6 +14,8 @@ from vecsim.scenario.settings import Method
 from vecsim.schedulers import ddpg, registry
 from vecsim.schedulers.synthetic import random_problem
 
+pytestmark = pytest.mark.usefixtures("own_folder")
+
 
 def build(name, **options):
     return registry.build(Method(name=name, label=name, options=options), np.random.default_rng(0))
@@ -33,6 +35,12 @@ def test_shipped_dqn_beats_greedy_with_ten_servers_and_with_four(changes):
     changes = changes | {"seed": 31, "replications": 2, "duration": "50 s"}
     greedy, dqn = utilities("overload", changes, ["greedy", "dqn"])
     assert dqn > 1.15 * greedy
+
+
+def test_shipped_dqn_does_not_hoard_idle_servers():
+    light = {"seed": 31, "replications": 2, "tasks.video.rate": "0.02/s", "tasks.video.burst": 1}
+    greedy, dqn = utilities("highway", light, ["greedy", "dqn"])
+    assert dqn > 0.98 * greedy
 
 
 def test_dqn_places_only_tasks_that_will_be_on_time():

@@ -37,14 +37,15 @@ SHORTEST_TASK = 0.02  # in usual deadlines: keeps the values of very fast comput
 class Training(DqnSettings):
     """How `vecsim train` makes weights."""
 
-    steps: Count = 150_000
+    steps: Count = 200_000
     device: Literal["auto", "cpu", "cuda"] = "cpu"
+    discount: Share = 0.998
     n_step: Annotated[Count, Field(le=100)] = 16
     learning_rate: Positive = 3e-3
     final_learning_rate: Number | None = 3e-5
     batch: Annotated[Count, Field(le=1 << 20)] = 128
     update_every: Count = 25
-    target_every: Count = 20
+    target_every: Count = 10
     warm_up: Whole = 3000
     first_epsilon: Share = 0.05
     final_epsilon: Share = 0.01
