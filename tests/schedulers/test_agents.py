@@ -54,6 +54,12 @@ def test_dqn_places_only_tasks_that_will_be_on_time():
     assert placed > 10
 
 
+def test_dqn_takes_no_loss_even_where_it_costs_no_time():
+    problem = random_problem(np.random.default_rng(0), 5, 2)
+    problem.value[:], problem.duration[:], problem.ready[:] = -1, 0, 0
+    assert (build("dqn").decide(problem) == -1).all()
+
+
 def test_shipped_agents_need_neither_torch_nor_gymnasium():
     code = """
 import sys

@@ -75,7 +75,9 @@ class Dqn(Scheduler):
             gains = action_values(self.network, computers, speeds)[1]
             gains = np.where(mask[1:], gains.ravel(), -np.inf)
             best = int(gains.argmax())
-            observer.take(best + 1 if gains[best] >= 0 else 0)
+            # An observation shows a negative value as 0.
+            pays = gains[best] >= 0 and problem.value[observer.task, observer.options[best + 1]] >= 0
+            observer.take(best + 1 if pays else 0)
         return observer.plan
 
     def warm_up(self) -> None:
