@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import ThreadpoolController
 
 from vecsim.learning import weights as weights_file
 from vecsim.model.arrays import Ints
@@ -32,6 +33,7 @@ LAYERS = SHARED | {
 SHARPNESS = 40.0
 """With prices, the logit of a gain of one typical task's value. The network learns what that misses."""
 OUTPUT_SCALE = 4.0
+_POOLS = ThreadpoolController()
 
 
 def load(path: Path) -> Weights:
@@ -41,6 +43,8 @@ def load(path: Path) -> Weights:
     return {name: stored.array(name, *shape).astype(np.float32) for name, shape in (shapes | biases).items()}
 
 
+# More threads gain nothing here, and would then spin all through the search.
+@_POOLS.wrap(limits=1, user_api="blas")
 def policy_weights(weights: Weights, features: Singles) -> Singles:
     """[choices, 4] for a `Policy`."""
 
