@@ -61,7 +61,7 @@ def _trimmed(series: Series) -> Series:
         notes += (f"There is no reading after {series.stamp(last)}, so the series ends there.",)
     kept = slice(first, last + 1)
     extras = {name: extra[kept] for name, extra in series.extras.items()}
-    start = series.start + np.timedelta64(round(first * series.step_s * 1e3), "ms")
+    start = series.time(np.array([first]))[0]
     return replace(series, start=start, values=series.values[kept], extras=extras, notes=notes)
 
 

@@ -1,7 +1,9 @@
 """The stages of a task that wait for an event: stations' alarms, queueing links and planned lanes."""
 
 import math
-from collections import deque
+from collections import OrderedDict
+from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 from simpy import Environment
@@ -19,12 +21,10 @@ class PlannedLane:
 
     def __init__(self, run: Served) -> None:
         self.run = run
-        self.placed: dict[int, bool] = {}  # whether each has arrived
-        self.order: deque[int] = deque()
+        self.placed: OrderedDict[int, bool] = OrderedDict()  # whether each has arrived
 
     def expect(self, slot: int) -> None:
         self.placed[slot] = False
-        self.order.append(slot)
 
     def arrive(self, slot: int, time: float) -> None:
         if slot not in self.placed:  # since a fault
@@ -34,14 +34,11 @@ class PlannedLane:
 
     def forget(self, slot: int, time: float) -> None:
         if self.placed.pop(slot, None) is not None:
-            self.order.remove(slot)
             self._start(time)
 
     def _start(self, time: float) -> None:
-        while self.order and self.placed[self.order[0]]:
-            slot = self.order.popleft()
-            del self.placed[slot]
-            self.run(slot, time)
+        while next(iter(self.placed.values()), False):
+            self.run(self.placed.popitem(last=False)[0], time)
 
 
 class Journeys:
@@ -102,13 +99,18 @@ class Journeys:
         if self._ring(station, time):
             self.take_posts(time)
 
+    @cached_property
+    def _disturb(self) -> Callable[..., None]:
+        """Compiled only for worlds that have faults or slices."""
+        return self.state.bind(stations.disturb)
+
     def disturb(self, station: int, time: float, fails: bool = False) -> None:
         """Have a computer's station, or a channel's after them, take up a fault or a new share."""
         state = self.state
         if len(state.stations):
             channel = station - len(state.computers)
             speed = state.channels["share"].item(channel) if channel >= 0 else 1.0
-            state.bind(stations.disturb)(station, time, fails, speed)
+            self._disturb(station, time, fails, speed)
         self.take_posts(time)
 
     # The backhaul

@@ -148,7 +148,7 @@ def _take_off(w: State, number: int, slot: int) -> float:
 
 
 def ring(w: State, number: int, now: float) -> int:
-    """Answer a station's alarm. Like those below, returns how many posts there are."""
+    """Answer a station's alarm. Returns how many posts there are."""
     w.now = now
     if w.stations[number].alarm <= now:
         w.stations[number].alarm = math.inf
@@ -156,7 +156,7 @@ def ring(w: State, number: int, now: float) -> int:
     return w.posted
 
 
-def disturb(w: State, number: int, now: float, fails: bool, speed: float) -> int:
+def disturb(w: State, number: int, now: float, fails: bool, speed: float) -> None:
     """Give a station a new speed. One that `fails` also loses the tasks that it serves."""
     station = w.stations[number]
     w.now = now
@@ -170,7 +170,6 @@ def disturb(w: State, number: int, now: float, fails: bool, speed: float) -> int
         advance(w, slot, END if band else RUN, now if band else now + left_s)
     _foresee(w, number)
     settle(w, number, now)
-    return w.posted
 
 
 def settle_all(w: State) -> None:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
+from functools import cached_property
 
 import numpy as np
 import simpy
@@ -164,11 +165,15 @@ class World:
             call_at(self.env, time, self._resubmit, time)
         self._resubmitted.setdefault(time, []).append(slot)
 
+    @cached_property
+    def _enlist_again(self) -> Callable[[int, float], None]:
+        """Compiled only for worlds that have steps or faults."""
+        return self.state.bind(enlisting.enlist_again)
+
     def _resubmit(self, time: float) -> None:
         self.now = time
-        enlist = self.state.bind(enlisting.enlist_again)
         for slot in self._resubmitted.pop(time):
-            enlist(slot, time)
+            self._enlist_again(slot, time)
         self._due = self._open_round(0, 0, self.now)
 
     def _control(self) -> ProcessGenerator:
